@@ -1,0 +1,11 @@
+add_executable(evact
+  evact/main.cpp evact/options.cpp evact/model_commands.cpp evact/probe.cpp evact/result_commands.cpp)
+target_link_libraries(evact PRIVATE evact_evaluation evact_training CLI11::CLI11 opencv_core opencv_imgcodecs
+                                    opencv_imgproc)
+target_compile_definitions(evact PRIVATE EVACT_VERSION="${PROJECT_VERSION}")
+
+add_executable(evact-demo-videos demo_videos/main.cpp)
+target_link_libraries(evact-demo-videos PRIVATE evact_video opencv_core opencv_imgproc)
+
+add_executable(evact-load-benchmark load_benchmark/main.cpp)
+target_link_libraries(evact-load-benchmark PRIVATE evact_data evact_weights)

@@ -1,0 +1,103 @@
+#pragma once
+
+#include "options.h"
+
+namespace evact::cli {
+
+// Each command is its arguments and a run() that throws on failure.
+
+struct Train {
+  fs::path data;
+  fs::path out;
+  fs::path validation;
+  ConfigOptions config;
+  std::optional<std::string> init;
+  std::optional<int> epochs;
+  std::optional<int64_t> seed;
+  bool resume = false;
+  bool overwrite = false;
+  DataOptions data_options;
+  ComputeOptions compute;
+  void run() const;
+};
+
+struct Import {
+  std::string weights;
+  fs::path out;
+  fs::path classes;
+  ConfigOptions config;
+  std::optional<double> threshold;
+  bool overwrite = false;
+  void run() const;
+};
+
+struct Calibrate {
+  fs::path model;
+  fs::path data;
+  fs::path out;
+  std::optional<double> accept;
+  std::vector<double> windows;
+  bool overwrite = false;
+  DataOptions data_options;
+  ComputeOptions compute;
+  void run() const;
+};
+
+struct Eval {
+  fs::path model;
+  fs::path known;
+  std::vector<fs::path> unknown;
+  fs::path out;
+  std::optional<double> window;
+  std::optional<double> threshold;
+  int unknown_parts = 1;
+  bool keep_overlap = false;
+  bool closed_set = false;
+  bool json = false;
+  bool overwrite = false;
+  DataOptions data_options;
+  ComputeOptions compute;
+  void run() const;
+};
+
+struct ScoreFile {
+  fs::path scores;
+  std::optional<double> threshold;
+  double accept = 0.95;
+  std::string reject_by = "uncertainty";
+  int unknown_parts = 1;
+  bool json = false;
+  Exclusions exclusions;
+  void run() const;
+};
+
+struct Predict {
+  fs::path model;
+  std::vector<fs::path> videos;
+  bool json = false;
+  ComputeOptions compute;
+  void run() const;
+};
+
+struct Forward {
+  fs::path model;
+  fs::path clips;
+  std::string runner = "engine";
+  int repeat = 0;
+  bool json = false;
+  ComputeOptions compute;
+  void run() const;
+};
+
+struct Probe {
+  fs::path path;
+  int frame = 0;
+  fs::path image;
+  fs::path csv;
+  bool json = false;
+  bool overwrite = false;
+  DataOptions data_options;
+  void run() const;
+};
+
+}  // namespace evact::cli

@@ -1,0 +1,275 @@
+#include <iostream>
+
+#include <CLI/CLI.hpp>
+
+#include "commands.h"
+#include "evact/core/console.h"
+#include "evact/core/error.h"
+
+namespace evact::cli {
+namespace {
+
+constexpr int failure_status = 1;
+constexpr int usage_status = 2;
+
+CLI::Validator choice(const std::vector<std::string>& names) {
+  return CLI::IsMember(names, CLI::ignore_case);
+}
+CLI::Validator seconds() { return CLI::Range(0.01, 3600.0).description(""); }
+CLI::Validator count(int most) { return CLI::Range(1, most).description(""); }
+
+/// The command's arguments live as long as the parser, which runs it once they are read.
+template <class Command>
+std::pair<CLI::App&, Command&> add_command(CLI::App& program, const char* name, const char* purpose,
+                                           const std::string& example) {
+  const auto command = std::make_shared<Command>();
+  CLI::App* app = program.add_subcommand(name, purpose);
+  app->footer("Example: evact " + example)->callback([command] { command->run(); });
+  return {*app, *command};
+}
+
+void add_model(CLI::App& app, fs::path& model) {
+  app.add_option("MODEL", model, "A model file or a run folder")->required()->type_name("");
+}
+
+void add_overwrite(CLI::App& app, bool& overwrite) {
+  app.add_flag("--overwrite", overwrite, "Replace what exists");
+}
+
+void add_json(CLI::App& app, bool& json) { app.add_flag("--json", json, "Print JSON"); }
+
+void add_parts(CLI::App& app, int& parts) {
+  app.add_option("--unknown-parts", parts,
+                 "Average threshold-free metrics over N parts of the unknown videos")
+      ->check(count(1000))
+      ->type_name("N");
+}
+
+void add_options(CLI::App& app, ComputeOptions& options) {
+  const char* group = "Computing";
+  app.add_option("--device", options.device)->transform(choice({"auto", "cpu", "cuda"}))->group(group);
+  app.add_option("--precision", options.precision)
+      ->transform(choice({"auto", "fp32", "bf16", "int8"}))
+      ->group(group);
+  app.add_option("--threads", options.threads, "By default, one for each CPU")
+      ->check(count(1024))
+      ->group(group);
+}
+
+void add_options(CLI::App& app, Exclusions& options) {
+  const char* group = "Data";
+  app.add_option("--exclude", options.classes, "Leave a class out")
+      ->allow_extra_args(false)
+      ->type_name("CLASS")
+      ->group(group);
+  app.add_option("--exclude-list", options.lists, "Leave out the classes that a file names")
+      ->allow_extra_args(false)
+      ->type_name("FILE")
+      ->group(group);
+}
+
+void add_options(CLI::App& app, DataOptions& options) {
+  const char* group = "Data";
+  app.add_option("--root", options.roots, "Where a list's videos are; repeat it for several lists")
+      ->allow_extra_args(false)
+      ->type_name("DIR")
+      ->group(group);
+  app.add_option("--classes", options.classes, "Names for a list's class numbers")
+      ->type_name("FILE")
+      ->group(group);
+  app.add_option("--split", options.split, "Which of HMDB-51's splits to read")
+      ->check(CLI::Range(1, 3))
+      ->group(group);
+  app.add_option("--subset", options.subset, "Which side of that split")
+      ->transform(choice({"train", "test"}))
+      ->group(group);
+  add_options(app, options.exclusions);
+}
+
+CLI::Option* add_options(CLI::App& app, ConfigOptions& options) {
+  app.add_option("--set", options.settings, "Change a key of the config")
+      ->allow_extra_args(false)
+      ->type_name("KEY=VALUE");
+  return app
+      .add_option("--config", options.name, "A JSON file, or default, quick, demo, dear-i3d or dear-slowfast")
+      ->type_name("CONFIG");
+}
+
+void add_train(CLI::App& program) {
+  auto [app, train] =
+      add_command<Train>(program, "train", "Train a model and fit its thresholds", "train clips --out run");
+  app.add_option("DATA", train.data, "A folder of class folders, a list or a CSV")->required()->type_name("");
+  app.add_option("--out", train.out, "The run folder")->required()->type_name("RUN");
+  add_options(app, train.config);
+  app.add_option("--init", train.init, "Starting weights: a file, a URL, hf:OWNER/NAME, or none")
+      ->type_name("WEIGHTS");
+  app.add_option("--val", train.validation, "Validation videos, in place of holding some out")
+      ->type_name("DATA");
+  app.add_option("--epochs", train.epochs, "Train until this epoch")->check(count(1'000'000));
+  app.add_option("--seed", train.seed, "Of every random choice")
+      ->check(CLI::Range(0.0, 9e18).description(""));
+  app.add_flag("--resume", train.resume, "Go on from the run's checkpoint");
+  add_overwrite(app, train.overwrite);
+  add_options(app, train.data_options);
+  add_options(app, train.compute);
+}
+
+void add_eval(CLI::App& program) {
+  auto [app, eval] = add_command<Eval>(program, "eval", "Measure a model on known and unknown videos",
+                                       "eval run --known test --unknown others --out results");
+  add_model(app, eval.model);
+  app.add_option("--known", eval.known, "Videos of the model's classes")->required()->type_name("DATA");
+  app.add_option("--unknown", eval.unknown, "Videos of other classes")->required()->type_name("DATA");
+  app.add_option("--out", eval.out, "For scores.csv, metrics.json and report.html")
+      ->required()
+      ->type_name("DIR");
+  app.add_option("--window", eval.window, "Cut every video to its centred seconds")
+      ->check(seconds())
+      ->type_name("SECONDS");
+  app.add_option("--threshold", eval.threshold, "In place of the model's")->check(CLI::Range(0.0, 1.0));
+  app.add_flag("--keep-overlap", eval.keep_overlap, "Count unknown classes that are named like the model's");
+  app.add_flag("--closed-set", eval.closed_set, "Also measure accuracy with the config's closed-set views");
+  add_parts(app, eval.unknown_parts);
+  add_json(app, eval.json);
+  add_overwrite(app, eval.overwrite);
+  add_options(app, eval.data_options);
+  add_options(app, eval.compute);
+}
+
+void add_score(CLI::App& program) {
+  auto [app, score] = add_command<ScoreFile>(program, "score", "Compute the metrics from anybody's scores",
+                                             "score results/scores.csv --json");
+  app.add_option("SCORES", score.scores, "A CSV with split, label, predicted and uncertainty")
+      ->required()
+      ->type_name("");
+  auto* threshold =
+      app.add_option("--threshold", score.threshold, "By default, fitted on calibration or train rows")
+          ->check(CLI::Range(-1e300, 1e300).description(""));
+  app.add_option("--accept", score.accept, "The share of those rows to accept")
+      ->check(CLI::Range(0.01, 1.0))
+      ->excludes(threshold);
+  app.add_option("--by", score.reject_by, "The column that decides")
+      ->transform(choice({"uncertainty", "confidence"}));
+  add_parts(app, score.unknown_parts);
+  add_json(app, score.json);
+  add_options(app, score.exclusions);
+}
+
+void add_predict(CLI::App& program) {
+  auto [app, predict] =
+      add_command<Predict>(program, "predict", "Label videos, or call them unknown", "predict run new.mp4");
+  add_model(app, predict.model);
+  app.add_option("VIDEO", predict.videos, "Videos, folders of frames, or folders of either")
+      ->required()
+      ->type_name("");
+  add_json(app, predict.json);
+  add_options(app, predict.compute);
+}
+
+void add_import(CLI::App& program) {
+  auto [app, command] =
+      add_command<Import>(program, "import", "Make a model from .pth or safetensors weights",
+                          "import latest.pth --config dear-i3d --out i3d.safetensors");
+  app.add_option("WEIGHTS", command.weights, "A file, a URL or hf:OWNER/NAME")->required()->type_name("");
+  app.add_option("--out", command.out, "The model file")->required()->type_name("MODEL");
+  add_options(app, command.config)->required();
+  app.add_option("--classes", command.classes, "The class names, one a line")->type_name("FILE");
+  app.add_option("--threshold", command.threshold, "A threshold that is already known")
+      ->check(CLI::Range(0.0, 1.0));
+  add_overwrite(app, command.overwrite);
+}
+
+void add_calibrate(CLI::App& program) {
+  auto [app, calibrate] =
+      add_command<Calibrate>(program, "calibrate", "Fit a model's thresholds again",
+                             "calibrate run more_clips --accept 0.9 --out strict.safetensors");
+  add_model(app, calibrate.model);
+  app.add_option("DATA", calibrate.data, "Known videos that the model did not train on")
+      ->required()
+      ->type_name("");
+  app.add_option("--out", calibrate.out, "The new model file")->required()->type_name("MODEL");
+  app.add_option("--accept", calibrate.accept, "The share of known videos to accept")
+      ->check(CLI::Range(0.01, 1.0));
+  app.add_option("--window", calibrate.windows, "Window lengths that get a threshold too")
+      ->allow_extra_args(false)
+      ->check(seconds())
+      ->type_name("SECONDS");
+  add_overwrite(app, calibrate.overwrite);
+  add_options(app, calibrate.data_options);
+  add_options(app, calibrate.compute);
+}
+
+void add_forward(CLI::App& program) {
+  auto [app, forward] = add_command<Forward>(program, "forward", "Print the raw logits of a tensor",
+                                             "forward run clip.npy --json");
+  add_model(app, forward.model);
+  app.add_option("CLIP", forward.clips, "A normalised N,C,T,H,W array in a .npy file")
+      ->required()
+      ->type_name("");
+  app.add_option("--repeat", forward.repeat, "Run N more times and give the median time")
+      ->check(count(1'000'000))
+      ->type_name("N");
+  app.add_option("--runner", forward.runner, "The fast engine, or the code that training uses")
+      ->transform(choice({"engine", "autograd"}));
+  add_json(app, forward.json);
+  add_options(app, forward.compute);
+}
+
+void add_probe(CLI::App& program) {
+  auto [app, probe] = add_command<Probe>(program, "probe", "Say what a video, data set or model holds",
+                                         "probe clip.mp4 --frame 10 --image frame.png");
+  app.add_option("PATH", probe.path, "A video, DATA or MODEL")->required()->type_name("");
+  auto* image = app.add_option("--image", probe.image, "Write a frame as PNG or PPM")->type_name("FILE");
+  app.add_option("--frame", probe.frame, "Which frame, from 0")->needs(image)->type_name("N");
+  app.add_option("--csv", probe.csv, "Write the data set as a CSV with absolute paths")->type_name("FILE");
+  add_json(app, probe.json);
+  add_overwrite(app, probe.overwrite);
+  add_options(app, probe.data_options);
+}
+
+int fail(int status, const std::string& message) {
+  note("evact: " + message);
+  return status;
+}
+
+int run(int argc, char** argv) {
+  CLI::App program("Action recognition for video that can say \"I have never seen this\".", "evact");
+  program.set_version_flag("--version", EVACT_VERSION);
+  program.require_subcommand(0, 1);
+  for (const auto add :
+       {add_train, add_eval, add_score, add_predict, add_import, add_calibrate, add_forward, add_probe}) {
+    add(program);
+  }
+  try {
+    program.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    return program.exit(help);
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = program.get_subcommands();
+    throw UsageError("{}; see 'evact {}--help'", error.what(),
+                     chosen.empty() ? "" : chosen.front()->get_name() + " ");
+  }
+  if (program.get_subcommands().empty()) throw UsageError("a command is needed; see 'evact --help'");
+  if (!std::cout.flush()) throw Error("cannot write to standard output");
+  return 0;
+}
+
+}  // namespace
+}  // namespace evact::cli
+
+int main(int argc, char** argv) {
+  using namespace evact::cli;
+  try {
+    return run(argc, argv);
+  } catch (const evact::UsageError& error) {
+    return fail(usage_status, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(failure_status, "out of memory; in training, lower train.batch");
+  } catch (const evact::Error& error) {
+    return fail(failure_status, error.what());
+  } catch (const std::exception& error) {
+    // LibTorch appends a stack trace.
+    const std::string message = error.what();
+    return fail(failure_status, message.substr(0, message.find('\n')));
+  }
+}

@@ -1,0 +1,93 @@
+// The commands that make a model.
+
+#include <algorithm>
+#include <iostream>
+
+#include "commands.h"
+#include "evact/core/console.h"
+#include "evact/core/error.h"
+#include "evact/data/classes.h"
+#include "evact/engine/engine.h"
+#include "evact/recognition/recogniser.h"
+#include "evact/training/train.h"
+
+namespace evact::cli {
+namespace {
+
+void print_model(const Model& model, const fs::path& path) {
+  std::cout << std::format("Wrote {}, with {} classes\n", printable(path.string()), model.classes.size());
+  if (model.thresholds.empty()) {
+    std::cout << "It has no threshold yet; 'evact calibrate' fits one\n";
+    return;
+  }
+  const Threshold& threshold = model.threshold(model.best_precision());
+  std::cout << std::format("Videos are unknown above an uncertainty of {:.6g}\n", threshold.value);
+  const std::vector<Score>& scores = threshold.scores;
+  if (scores.empty()) return;
+  const auto right =
+      std::ranges::count_if(scores, [](const Score& score) { return score.label == score.predicted; });
+  std::cout << std::format("Of the {} {} videos that this was fitted on, {} get the right class ({:.1f}%)\n",
+                           scores.size(), scores.front().split == Role::train ? "training" : "held-out",
+                           right, 100.0 * static_cast<double>(right) / static_cast<double>(scores.size()));
+}
+
+void print_unreadable(const std::vector<Unreadable>& unreadable) {
+  if (!unreadable.empty()) std::cout << std::format("Unreadable videos, left out: {}\n", unreadable.size());
+}
+
+}  // namespace
+
+void Train::run() const {
+  TrainRequest request{
+      .config = config.resolve(resume && config.name.empty() ? config_of_run(out) : std::nullopt),
+      .folder = out,
+      .resume = resume,
+      .overwrite = overwrite,
+      .precision = compute.chosen_precision(),
+      .threads = compute.thread_count()};
+  request.config.init = init.value_or(request.config.init);
+  request.config.epochs = epochs.value_or(request.config.epochs);
+  request.config.seed = seed.value_or(request.config.seed);
+
+  std::vector<std::pair<fs::path, Subset>> sources{{data, Subset::train}};
+  if (!validation.empty()) sources.emplace_back(validation, Subset::test);
+  std::vector<Dataset> datasets = data_options.read(sources);
+  request.data = std::move(datasets.front());
+  if (!validation.empty()) request.validation = std::move(datasets.back());
+
+  const TrainResult result = train(std::move(request));
+  print_model(result.model, out / model_file_name);
+  print_unreadable(result.unreadable);
+}
+
+void Import::run() const {
+  check_replaceable(out, overwrite);
+  const Config resolved = config.resolve();
+  validate(resolved);
+  Model model = import_model(weights, resolved,
+                             classes.empty() ? std::vector<std::string>() : read_class_names(classes));
+  if (threshold) model.thresholds.push_back({.value = *threshold, .accept = resolved.accept});
+  save_model(model, out);
+  print_model(model, out);
+}
+
+void Calibrate::run() const {
+  check_replaceable(out, overwrite);
+  Model loaded = load_model(model);
+  Config& config = loaded.config;
+  config.accept = accept.value_or(config.accept);
+  if (!windows.empty()) config.threshold_windows = windows;
+  const Compute resolved =
+      compute.resolve(config.allow_bf16 && cpu_has_bf16() ? Precision::bf16 : Precision::fp32);
+
+  Dataset known = data_options.read({{data, Subset::train}}).front();
+  match_classes(known, loaded.classes);
+  const ClipLoader loader(config.input);
+  const std::vector<Unreadable> unreadable = set_aside_unreadable(known, loader, resolved.threads);
+  calibrate(loaded, known, Role::calibration, loader, resolved);
+  save_model(loaded, out);
+  print_model(loaded, out);
+  print_unreadable(unreadable);
+}
+
+}  // namespace evact::cli

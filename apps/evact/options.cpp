@@ -1,0 +1,55 @@
+#include "options.h"
+
+#include "evact/core/error.h"
+#include "evact/core/text.h"
+#include "evact/data/classes.h"
+#include "evact/engine/engine.h"
+
+namespace evact::cli {
+
+std::optional<Precision> ComputeOptions::chosen_precision() const {
+  if (device == "cuda")
+    throw Error("--device cuda: this build of evact runs on the CPU only; use --device cpu");
+  if (precision == "int8") throw Error("--precision int8: this build of evact has fp32 and bf16 only");
+  if (precision == "bf16" && !cpu_has_bf16())
+    throw Error("--precision bf16: this CPU has no bf16 instructions; use fp32");
+  if (precision == "auto") return {};
+  return precision == "bf16" ? Precision::bf16 : Precision::fp32;
+}
+
+int ComputeOptions::thread_count() const { return threads > 0 ? threads : available_threads(); }
+
+std::vector<std::string> Exclusions::resolve(const std::vector<std::string>& present) const {
+  const ClassIndex index(present);
+  for (const std::string& name : classes) {
+    if (!index.find(name))
+      throw Error("--exclude {}: there is no such class; did you mean '{}'?", name, closest(name, present));
+  }
+  std::vector<std::string> names = classes;
+  for (const fs::path& list : lists) std::ranges::move(read_class_names(list), std::back_inserter(names));
+  return names;
+}
+
+std::vector<Dataset> DataOptions::read(const std::vector<std::pair<fs::path, Subset>>& sources) const {
+  DatasetOptions options{.roots = roots, .split = split};
+  if (!classes.empty()) options.class_names = read_class_names(classes);
+  std::vector<Dataset> datasets;
+  std::vector<std::string> present;
+  for (const auto& [path, usual] : sources) {
+    options.subset = usual;
+    if (!subset.empty()) options.subset = subset == "train" ? Subset::train : Subset::test;
+    std::ranges::copy(datasets.emplace_back(read_dataset(path, options)).classes,
+                      std::back_inserter(present));
+  }
+  const std::vector<std::string> excluded = exclusions.resolve(present);
+  for (Dataset& dataset : datasets) dataset.exclude(excluded);
+  return datasets;
+}
+
+Config ConfigOptions::resolve(const std::optional<Config>& fallback) const {
+  Config config = name.empty() && fallback ? *fallback : load_config(name.empty() ? "default" : name);
+  for (const std::string& setting : settings) apply_setting(config, setting);
+  return config;
+}
+
+}  // namespace evact::cli

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "evact/core/compute.h"
+#include "evact/data/dataset.h"
+#include "evact/recognition/config.h"
+
+namespace evact::cli {
+
+// Groups of options that several commands share.
+
+struct ComputeOptions {
+  std::string device = "auto";
+  std::string precision = "auto";
+  int threads = 0;
+
+  /// Nothing for auto. Throws for a device or precision that is not at hand.
+  std::optional<Precision> chosen_precision() const;
+  int thread_count() const;
+  Compute resolve(Precision automatic) const {
+    return {chosen_precision().value_or(automatic), thread_count()};
+  }
+};
+
+struct Exclusions {
+  std::vector<std::string> classes;
+  std::vector<fs::path> lists;
+
+  /// The excluded names. Throws if one given with --exclude is not among `present`, which would be a typo.
+  std::vector<std::string> resolve(const std::vector<std::string>& present) const;
+};
+
+struct DataOptions {
+  std::vector<fs::path> roots;
+  fs::path classes;
+  int split = 1;
+  std::string subset;
+  Exclusions exclusions;
+
+  /// Reads each data set, with the subset that it defaults to, and removes the excluded classes from all.
+  std::vector<Dataset> read(const std::vector<std::pair<fs::path, Subset>>& sources) const;
+};
+
+struct ConfigOptions {
+  std::string name;
+  std::vector<std::string> settings;
+
+  /// `fallback` is used if no config is named.
+  Config resolve(const std::optional<Config>& fallback = {}) const;
+};
+
+}  // namespace evact::cli

@@ -1,0 +1,147 @@
+// The commands that give labels, logits or metrics.
+
+#include <algorithm>
+#include <chrono>
+#include <iostream>
+
+#include "commands.h"
+#include "evact/autograd/trainer.h"
+#include "evact/core/console.h"
+#include "evact/core/json.h"
+#include "evact/core/text.h"
+#include "evact/data/classes.h"
+#include "evact/engine/engine.h"
+#include "evact/evaluation/evaluate.h"
+
+namespace evact::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+void print_metrics(const Json& metrics, bool as_json) {
+  std::cout << (as_json ? json_text(metrics) + "\n" : summarise_metrics(metrics));
+}
+
+std::string prediction_line(const Video& video, const Opinion& opinion, const std::string& guess,
+                            bool unknown, bool as_json) {
+  if (as_json) {
+    return json_text(Json{{"video", video.name()},
+                          {"label", unknown ? Json() : Json(guess)},
+                          {"best_guess", guess},
+                          {"confidence", opinion.confidence()},
+                          {"uncertainty", opinion.uncertainty}});
+  }
+  return printable(std::format("{}: {} ({}confidence {:.2f}, uncertainty {:.3g})", video.name(),
+                               unknown ? "unknown" : guess, unknown ? "best guess " + guess + ", " : "",
+                               opinion.confidence(), opinion.uncertainty));
+}
+
+double median_milliseconds(int repeats, const std::function<void()>& work) {
+  std::vector<double> times;
+  for (int i = 0; i < repeats; ++i) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    times.push_back(
+        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+  }
+  std::ranges::sort(times);
+  return (times[(repeats - 1) / 2] + times[repeats / 2]) / 2;
+}
+
+}  // namespace
+
+void Eval::run() const {
+  const Model loaded = load_model(model);
+  std::vector<std::pair<fs::path, Subset>> sources{{known, Subset::test}};
+  for (const fs::path& path : unknown) sources.emplace_back(path, Subset::test);
+  const std::vector<Dataset> datasets = data_options.read(sources);
+  const Json metrics = evaluate(loaded, {.known = datasets.front(),
+                                         .unknown = {datasets.begin() + 1, datasets.end()},
+                                         .window = window,
+                                         .keep_overlap = keep_overlap,
+                                         .closed_set = closed_set,
+                                         .threshold = threshold,
+                                         .unknown_parts = unknown_parts,
+                                         .compute = compute.resolve(loaded.best_precision()),
+                                         .folder = out,
+                                         .overwrite = overwrite});
+  print_metrics(metrics, json);
+  if (json) return;
+  if (closed_set) {
+    std::cout << std::format("With the closed-set views, accuracy is {:.2f}%\n",
+                             100 * metrics["closed_set_test"]["closed_set_accuracy"].get<double>());
+  }
+  if (metrics["too_short_videos"] > 0)
+    std::cout << "Videos shorter than the window, left out: " << metrics["too_short_videos"] << '\n';
+  if (metrics["unreadable_videos"] > 0)
+    std::cout << "Unreadable videos, left out: " << metrics["unreadable_videos"] << '\n';
+  std::cout << "The report is " << printable((out / "report.html").string()) << '\n';
+}
+
+void ScoreFile::run() const {
+  std::vector<Score> rows = read_scores(scores);
+  ClassIndex present;
+  for (const Score& row : rows) present.add(row.label);
+  // The rows that fit the threshold stay, so that it is still the model's.
+  const ClassIndex excluded(exclusions.resolve(present.names()));
+  std::erase_if(rows, [&](const Score& row) {
+    return (row.split == Role::known || row.split == Role::unknown) && excluded.find(row.label);
+  });
+  const RejectBy by = reject_by == "confidence" ? RejectBy::confidence : RejectBy::uncertainty;
+  try {
+    print_metrics(compute_metrics(rows, {threshold, accept, by, unknown_parts}), json);
+  } catch (const Error& error) {
+    throw Error("{}: {}", scores.string(), error.what());
+  }
+}
+
+void Predict::run() const {
+  const Model loaded = load_model(model);
+  const Compute resolved = compute.resolve(loaded.best_precision());
+  const Threshold& threshold = loaded.threshold(resolved.precision);
+  std::vector<Video> found;
+  for (const fs::path& path : videos) {
+    const std::vector<Video> below = find_videos(path);
+    if (below.empty()) throw Error("{}: no videos found in this folder", path.string());
+    found.insert(found.end(), below.begin(), below.end());
+  }
+
+  const ClipLoader loader(loaded.config.input);
+  int failures = 0;
+  Recogniser(loaded, loader, resolved)
+      .run(found, {loaded.config.open_set_views}, [&](const Video& video, const Outcome& outcome) {
+        if (const auto& opinion = outcome.opinion) {
+          std::cout << prediction_line(video, *opinion, loaded.classes[opinion->best()],
+                                       threshold.rejects(*opinion), json)
+                    << '\n'
+                    << std::flush;
+          return;
+        }
+        if (found.size() == 1) throw Error("{}", outcome.failure);
+        warn("unreadable: " + outcome.failure);
+        ++failures;
+      });
+  if (failures > 0)
+    throw Error("{} of {} videos are unreadable; they are named above", failures, found.size());
+}
+
+void Forward::run() const {
+  const Model loaded = load_model(model);
+  const Tensor tensor = read_npy(clips);
+  if (tensor.shape().size() != 5 || tensor.shape()[1] != Graph::input_channels || tensor.size() == 0) {
+    throw Error("{}: its shape is {} where N,3,T,H,W is needed", clips.string(), to_string(tensor.shape()));
+  }
+  if (!all_finite(tensor)) throw Error("{}: it holds values that are not finite", clips.string());
+  loaded.graph().shapes(tensor.shape());
+
+  const auto make = runner == "engine" ? make_engine : make_autograd_runner;
+  const auto network = make(loaded.graph(), loaded.weights, compute.resolve(loaded.best_precision()));
+  const Tensor input = to_channels_last(tensor);
+  const Tensor logits = network->run(input).logits;
+  Json result;
+  for (int64_t row = 0; row < logits.shape()[0]; ++row) result["logits"].push_back(logits.row(row));
+  if (repeat > 0) result["median_ms"] = median_milliseconds(repeat, [&] { network->run(input); });
+  std::cout << json_text(result, json ? -1 : 2) << '\n';
+}
+
+}  // namespace evact::cli

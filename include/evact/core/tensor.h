@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace evact {
+
+using Shape = std::vector<int64_t>;
+
+/// Throws for a negative side, or for more elements than any network holds in one tensor.
+int64_t element_count(const Shape& shape);
+std::string to_string(const Shape& shape);
+
+/// A row-major float32 array in host memory. Copies share their elements.
+class Tensor {
+ public:
+  Tensor() = default;
+  /// The elements start uninitialised.
+  explicit Tensor(Shape shape);
+  Tensor(Shape shape, float value);
+
+  const Shape& shape() const { return shape_; }
+  int64_t size() const { return size_; }
+  float* data() const { return data_.get(); }
+  std::span<float> values() const { return {data(), static_cast<size_t>(size_)}; }
+  /// The elements under one index of the first axis.
+  std::span<float> row(int64_t index) const;
+
+  Tensor clone() const;
+  /// The same elements under another shape.
+  Tensor reshaped(Shape shape) const;
+
+ private:
+  Shape shape_;
+  int64_t size_ = 0;
+  std::shared_ptr<float> data_;
+};
+
+using Weights = std::map<std::string, Tensor>;
+
+/// Copies N,C,T,H,W into the order N,T,H,W,C, in which clips travel through evact.
+Tensor to_channels_last(const Tensor& clips);
+
+bool all_finite(const Tensor& tensor);
+
+}  // namespace evact

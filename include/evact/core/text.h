@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace evact {
+
+std::string_view trim(std::string_view text);
+/// Lowers ASCII letters only.
+std::string lower(std::string_view text);
+std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
+/// Splits at LF, CRLF or CR. Empty lines are kept, so that positions are line numbers.
+std::vector<std::string_view> split_lines(std::string_view text);
+
+/// The whole text as a finite number.
+std::optional<double> parse_number(std::string_view text);
+std::optional<int64_t> parse_integer(std::string_view text);
+
+/// Order without regard to case, with runs of digits by value: "frame2" comes before "Frame10".
+bool natural_less(std::string_view a, std::string_view b);
+
+/// The candidate that is the fewest edits away from `word`.
+std::string closest(std::string_view word, const std::vector<std::string>& candidates);
+
+/// A name as people mean it: "Pull Ups", "pull_ups" and "PullUps" give the same key.
+std::string name_key(std::string_view name);
+
+}  // namespace evact

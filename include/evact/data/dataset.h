@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evact/core/files.h"
+
+namespace evact {
+
+/// One labelled piece of footage: a video file or a folder of frames, or a part of either.
+struct Video {
+  fs::path path;
+  std::string label;
+  /// Videos of one group stay on one side of a split.
+  std::string group;
+  /// Seconds within a longer recording.
+  std::optional<double> start;
+  std::optional<double> end;
+  /// The frames that a raw-frame list names; a count of 0 means all.
+  int frame_offset = 0;
+  int frame_count = 0;
+
+  /// The path, and the part if it is one, as in "gym.mp4#t=3,8.5".
+  std::string name() const;
+};
+
+struct Dataset {
+  std::string source;
+  /// Every label, in the order of the list's own class numbers if it has them, and else by name.
+  std::vector<std::string> classes;
+  std::vector<Video> videos;
+
+  /// The position of each video's label in `classes`.
+  std::vector<int> labels() const;
+  std::vector<int> class_sizes() const;
+  /// Removes these classes and their videos.
+  void exclude(const std::vector<std::string>& names);
+};
+
+enum class Subset { train, test };
+
+struct DatasetOptions {
+  /// Folders in which to look for a list's videos, in place of the list's own.
+  std::vector<fs::path> roots;
+  /// Names for the numbers of a list whose folders do not give them.
+  std::vector<std::string> class_names;
+  /// Which part of HMDB-51's split files to read.
+  int split = 1;
+  Subset subset = Subset::test;
+};
+
+/// Reads any form of DATA; see docs/data.md. It does not open the videos.
+Dataset read_dataset(const fs::path& path, const DatasetOptions& options = {});
+
+/// A CSV that read_dataset reads back, with absolute paths.
+std::string to_csv(const Dataset& dataset);
+
+/// The videos and frame folders at or below `path`, without labels.
+std::vector<Video> find_videos(const fs::path& path);
+
+struct Split {
+  Dataset training;
+  Dataset validation;
+};
+
+/// Holds out whole groups, about `share` of each class, and leaves every class something to train on.
+Split hold_out(const Dataset& dataset, double share, uint64_t seed);
+
+}  // namespace evact

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "evact/data/sampler.h"
+
+namespace evact {
+
+// What happens to frames on their way to the network. The defaults are DEAR's for I3D.
+
+/// The steps that training and inference share.
+struct Preprocessing {
+  int clip_length = 32;
+  int frame_interval = 2;
+  /// The first resize.
+  int short_side = 256;
+  /// Averages pixels when shrinking, so that 1080p and 240p footage look alike. The reference does not.
+  bool antialias = false;
+  /// Stretches pixels that are not square. The reference does not.
+  bool correct_aspect = false;
+  /// Folders of frames have no timestamps, so seconds are counted at this rate.
+  double frame_folder_rate = 30;
+  std::array<double, 3> mean{123.675, 116.28, 103.53};
+  std::array<double, 3> deviation{58.395, 57.12, 57.375};
+};
+
+enum class RandomCrop { multi_scale, random_resized };
+
+enum class ColourJitter {
+  none,
+  /// The reference's: it flickers from frame to frame, and turns hue by any angle.
+  reference,
+  /// The same steps, alike for all frames, with hue turned by at most 18 degrees.
+  steady,
+};
+
+struct Augmentation {
+  Sampling sampling = Sampling::dense;
+  /// Whether frames get the first resize before they are cropped.
+  bool resize_first = true;
+  RandomCrop crop = RandomCrop::multi_scale;
+  /// The side of the square to which the crop is resized.
+  int size = 224;
+  /// multi_scale: sides as shares of the short side, how far apart in that list width and height may be,
+  /// and whether the crop has 13 positions or 5.
+  std::vector<double> scales{1, 0.8};
+  int scale_gap = 0;
+  bool more_positions = false;
+  /// random_resized: the smallest share of the frame's area.
+  double min_area = 0.08;
+  double flip = 0.5;
+  ColourJitter colour_jitter = ColourJitter::none;
+};
+
+enum class Crops { centre, three };
+
+/// The clips and crops through which a video is seen at test time.
+struct Views {
+  Sampling sampling = Sampling::uniform;
+  int clips = 1;
+  Crops crops = Crops::centre;
+  int size = 224;
+
+  bool operator==(const Views&) const = default;
+};
+
+}  // namespace evact

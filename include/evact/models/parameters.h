@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "evact/graph/graph.h"
+
+namespace evact {
+
+/// How a 2D kernel is spread over time. `mean` gives each step 1/k of it; `centre` gives the middle step
+/// all of it, so that the network starts as exactly the image network.
+enum class Inflation { mean, centre };
+
+/// Gives each parameter that `weights` lacks its starting value, which depends only on its name and the seed.
+void initialise_missing(const Graph& graph, uint64_t seed, Weights& weights);
+
+/// Exactly the graph's parameters. Training-only heads and step counters in `stored` are passed over; any
+/// other tensor that is missing, surplus, mis-shaped or not finite is an error that names `source`.
+Weights take_weights(const Graph& graph, const Weights& stored, std::string_view source);
+
+/// The weights from which fine-tuning starts. `stored` is a video network, or a 2D ResNet with torchvision's
+/// names. The backbone is held to the rules of take_weights. Heads may be absent; they are taken if
+/// `keep_heads` is set, except for classifiers with another number of classes.
+Weights take_pretrained(const Graph& graph, const Weights& stored, Inflation inflation, bool keep_heads,
+                        std::string_view source);
+
+/// The temporal kernel of the debiasing branches in `stored`, if it has them.
+std::optional<int> debias_kernel(const Weights& stored);
+
+/// The number of classes that the classifier in `stored` has.
+int count_classes(const Weights& stored, std::string_view source);
+
+}  // namespace evact

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evact/core/files.h"
+#include "evact/openset/evidence.h"
+
+namespace evact {
+
+enum class Role { train, calibration, known, unknown };
+
+/// One row of scores.csv.
+struct Score {
+  std::string video;
+  Role split = Role::known;
+  std::string label;
+  std::string predicted;
+  std::optional<double> confidence;
+  double uncertainty = 0;
+  /// The data set that the video came from.
+  std::string source;
+  /// For known videos, where all probabilities were at hand: the true class's place (from 1), its
+  /// probability, and the squared distance of the probabilities from the truth.
+  std::optional<double> label_rank;
+  std::optional<double> label_probability;
+  std::optional<double> brier;
+};
+
+/// Fills in all but `video`, `split` and `source`. `label` need not be one of `classes`.
+Score make_score(const Opinion& opinion, const std::vector<std::string>& classes, const std::string& label);
+
+/// Numbers are written in full: scores near the clamp differ only in their last digits.
+std::string to_csv(const std::vector<Score>& scores);
+std::vector<Score> read_scores(const fs::path& path);
+
+/// The lowest of `scores` that is above the share `accept` of them; what is strictly above it is unknown.
+double fit_threshold(std::vector<double> scores, double accept);
+
+}  // namespace evact

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "evact/data/pipeline.h"
+#include "evact/models/network.h"
+#include "evact/models/parameters.h"
+#include "evact/models/recipe.h"
+
+namespace evact {
+
+enum class ThresholdSource { held_out, training };
+
+/// Everything that defines a run and its model; docs/configs.md explains each key.
+/// A stored config that lacks a key gets the default here, so a default must never change.
+struct Config {
+  NetworkOptions network;
+  std::string init;
+  Inflation inflation = Inflation::mean;
+  Preprocessing input;
+  Augmentation augment;
+  Views validation_views{Sampling::dense, 10, Crops::centre, 224};
+  Views closed_set_views{Sampling::dense, 10, Crops::three, 256};
+  Views open_set_views{Sampling::uniform, 1, Crops::three, 256};
+  Objective objective;
+  DebiasBranches debias;
+  OptimiserOptions optimiser;
+  Schedule schedule;
+  /// Whether --precision auto may choose bf16.
+  bool allow_bf16 = false;
+
+  int epochs = 50;
+  int batch = 8;
+  int64_t seed = 0;
+  double validation_share = 0;
+  int validate_every = 5;
+  double checkpoint_minutes = 10;
+
+  ThresholdSource threshold_source = ThresholdSource::training;
+  double accept = 0.95;
+  /// Window lengths, in seconds, that get a threshold besides the whole video.
+  std::vector<double> threshold_windows;
+};
+
+/// Every key, nested at its dots.
+nlohmann::ordered_json to_json(const Config& config);
+
+/// Applies the keys of a JSON object, which may be nested or dotted. `source` names it in errors.
+void apply_json(Config& config, const nlohmann::ordered_json& keys, const std::string& source);
+
+/// The keys whose values differ.
+std::vector<std::string> differing_keys(const Config& a, const Config& b);
+
+/// Throws if values that are each in range do not fit together.
+void validate(const Config& config);
+
+/// A built-in config by its name, or a JSON file.
+Config load_config(const std::string& name_or_path);
+
+/// Applies KEY=VALUE, where VALUE is JSON or plain text.
+void apply_setting(Config& config, const std::string& setting);
+
+}  // namespace evact

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+
+#include "evact/core/compute.h"
+#include "evact/openset/scores.h"
+#include "evact/recognition/config.h"
+#include "evact/weights/formats.h"
+
+namespace evact {
+
+/// A threshold holds only for the precision and the way of viewing with which it was fitted.
+struct Threshold {
+  Precision precision = Precision::fp32;
+  /// Seconds; nothing for whole videos.
+  std::optional<double> window;
+  double value = 0;
+  /// The share of known videos that it is meant to accept.
+  double accept = 0.95;
+  /// What it was fitted on, without the videos' names.
+  std::vector<Score> scores;
+
+  bool rejects(const Opinion& opinion) const { return opinion.uncertainty > value; }
+};
+
+/// All that is needed to label a video.
+struct Model {
+  Config config;
+  std::vector<std::string> classes;
+  Weights weights;
+  std::vector<Threshold> thresholds;
+
+  Graph graph() const { return describe_network(config.network, static_cast<int>(classes.size())); }
+  /// The threshold for this precision whose window is nearest. Throws if there is none.
+  const Threshold& threshold(Precision precision, std::optional<double> window = {}) const;
+  /// The fastest precision that this CPU has and the model has a threshold for.
+  Precision best_precision() const;
+};
+
+inline const fs::path model_file_name = "model.safetensors";
+
+/// `path` is a model file or a run folder.
+Model load_model(const fs::path& path);
+void save_model(const Model& model, const fs::path& path);
+
+/// A model from weights that were trained elsewhere. Without `classes`, they are named 0, 1, 2 and so on.
+Model import_model(const std::string& weights, const Config& config, std::vector<std::string> classes);
+
+/// What models and checkpoints both say of themselves in their metadata.
+struct StoredHeader {
+  std::string kind;
+  Config config;
+  std::vector<std::string> classes;
+
+  void write_to(TensorFile& file) const;
+  /// Nothing if evact did not write the file. Throws if a later version did.
+  static std::optional<StoredHeader> read_from(const TensorFile& file, const fs::path& path);
+};
+
+}  // namespace evact

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "evact/core/error.h"
+#include "evact/core/files.h"
+
+namespace cv {
+class Mat;
+}
+
+namespace evact {
+
+/// A video that cannot be read. Callers name it, count it and go on with the others.
+class UnreadableVideo : public Error {
+ public:
+  UnreadableVideo(const fs::path& path, std::string_view reason) : Error("{}: {}", path.string(), reason) {}
+};
+
+/// Decoding did not give the frames that an index from packets promised. An index from decoding will hold.
+class StaleIndex : public UnreadableVideo {
+ public:
+  using UnreadableVideo::UnreadableVideo;
+};
+
+/// The frames of a video, numbered in the order in which the decoder gives them.
+struct FrameIndex {
+  /// Upright, and before aspect correction.
+  int width = 0;
+  int height = 0;
+  /// The width of an upright pixel over its height.
+  double pixel_aspect = 1;
+  std::string codec;
+  /// When each frame starts, in seconds from the first.
+  std::vector<double> times;
+  double duration = 0;
+  /// What identifies each frame in the decoder's output, in the stream's ticks.
+  std::vector<int64_t> stamps;
+  /// The frames to which seeking is safe.
+  std::vector<int> keyframes;
+
+  int frames() const { return static_cast<int>(stamps.size()); }
+};
+
+enum class Indexing {
+  /// Reads only the packets where each is sure to be one frame, and decodes other files.
+  fast,
+  decode,
+};
+
+/// Never trusts the frame count in a header.
+FrameIndex index_video(const fs::path& path, Indexing method = Indexing::fast);
+
+/// Random access that gives the same pixels as decoding from the start. Rising frame numbers are fastest.
+class VideoReader {
+ public:
+  /// `index` must outlive the reader.
+  VideoReader(const fs::path& path, const FrameIndex& index);
+  ~VideoReader();
+
+  /// Upright 8-bit RGB, valid until the next call.
+  cv::Mat frame(int number);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace evact

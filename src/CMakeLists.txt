@@ -1,0 +1,70 @@
+# A module is one library: public headers in include/evact/NAME, the rest in src/NAME.
+# It may use only the modules above it.
+function(evact_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 module "" "" "USES;LIBRARIES;SOURCES")
+  list(TRANSFORM module_USES PREPEND evact_)
+  list(TRANSFORM module_SOURCES PREPEND ${name}/)
+  add_library(evact_${name} STATIC ${module_SOURCES})
+  target_include_directories(evact_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(evact_${name} PUBLIC ${module_USES} PRIVATE ${module_LIBRARIES})
+endfunction()
+
+# Makes a file's text available to a module as a string literal: #include "embedded/FILE.inc".
+function(evact_embed name path)
+  cmake_path(GET path FILENAME file)
+  file(READ ${path} text)
+  file(CONFIGURE OUTPUT embedded/${file}.inc CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  target_include_directories(evact_${name} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
+evact_module(core
+  LIBRARIES indicators::indicators mimalloc OpenSSL::Crypto
+  SOURCES console.cpp csv.cpp error.cpp files.cpp random.cpp sha256.cpp tensor.cpp text.cpp)
+target_link_libraries(evact_core PUBLIC magic_enum::magic_enum nlohmann_json::nlohmann_json Threads::Threads)
+
+evact_module(weights USES core
+  LIBRARIES CURL::libcurl PkgConfig::libzip
+  SOURCES elements.cpp fetch.cpp http.cpp npy.cpp pickle.cpp pth.cpp safetensors.cpp)
+
+evact_module(graph USES core
+  SOURCES graph.cpp passes.cpp)
+
+evact_module(openset USES core
+  SOURCES calibration.cpp evidence.cpp metrics.cpp open_f1.cpp roc.cpp scores.cpp)
+
+evact_module(models USES graph openset
+  SOURCES debias.cpp initialise.cpp network.cpp pretrained.cpp recipe.cpp resnet.cpp)
+
+evact_module(video USES core
+  LIBRARIES PkgConfig::FFmpeg opencv_core
+  SOURCES converter.cpp decoder.cpp frame_index.cpp reader.cpp writer.cpp yuv420.cpp)
+set_source_files_properties(video/yuv420.cpp PROPERTIES COMPILE_OPTIONS -O3)
+
+evact_module(data USES video
+  LIBRARIES opencv_core opencv_imgcodecs opencv_imgproc
+  SOURCES classes.cpp colour_jitter.cpp dataset.cpp folders.cpp footage.cpp lists.cpp loader.cpp sampler.cpp
+          split.cpp transforms.cpp)
+
+evact_module(autograd USES models
+  LIBRARIES libtorch mimalloc
+  SOURCES interpreter.cpp losses.cpp optimiser.cpp trainer.cpp)
+
+evact_module(engine USES graph
+  LIBRARIES DNNL::dnnl OpenMP::OpenMP_CXX
+  SOURCES arena.cpp engine.cpp fusion.cpp plan.cpp)
+
+evact_module(recognition USES data engine models openset weights
+  SOURCES calibrate.cpp config.cpp config_files.cpp model.cpp recogniser.cpp)
+foreach(config dear-i3d dear-slowfast demo quick)
+  evact_embed(recognition ${PROJECT_SOURCE_DIR}/configs/${config}.json)
+endforeach()
+
+evact_module(training USES autograd recognition
+  LIBRARIES Crc32c::crc32c
+  SOURCES checkpoint.cpp epochs.cpp tensorboard.cpp train.cpp)
+
+evact_module(evaluation USES recognition
+  LIBRARIES pantor::inja
+  SOURCES evaluate.cpp report.cpp)
+evact_embed(evaluation ${CMAKE_CURRENT_SOURCE_DIR}/evaluation/report.html)

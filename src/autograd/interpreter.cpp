@@ -1,0 +1,156 @@
+#include "interpreter.h"
+
+#include <ATen/ops/batch_norm.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/conv3d.h>
+#include <ATen/ops/from_blob.h>
+#include <ATen/ops/linear.h>
+#include <ATen/ops/max_pool3d.h>
+
+#include "evact/core/error.h"
+
+namespace evact {
+namespace {
+
+constexpr auto channels_last = at::MemoryFormat::ChannelsLast3d;
+
+/// LibTorch 2.14's oneDNN gives wrong bf16 weight gradients when the input is smaller than the kernel.
+bool is_safe_in_bf16(const Window& window, at::IntArrayRef shape) {
+  for (size_t axis = 0; axis < 3; ++axis) {
+    if (shape[axis + 2] < window.kernel[axis]) return false;
+  }
+  return true;
+}
+
+/// Computes one node. Vectors are N,C here.
+struct NodeRunner {
+  const TorchTensors& parameters;
+  const ForwardMode& mode;
+  const std::vector<at::Tensor>& inputs;
+  /// Whether the first input may be written over, which saves a pass over memory.
+  bool in_place;
+
+  const at::Tensor& x() const { return inputs.front(); }
+  bool training() const { return mode.random != nullptr; }
+
+  at::Tensor operator()(const op::Input& /*input*/) const {
+    return x()
+        .to(mode.precision == Precision::bf16 ? at::kBFloat16 : x().scalar_type())
+        .permute({0, 4, 1, 2, 3});
+  }
+
+  at::Tensor operator()(const op::Conv& conv) const {
+    // The master weights stay in fp32, and their gradients come back through the cast.
+    at::Tensor kernel = parameters.at(conv.name + ".weight");
+    if (kernel.dim() == 4) kernel = kernel.unsqueeze(2);
+    const auto type = is_safe_in_bf16(conv.window, x().sizes()) ? x().scalar_type() : kernel.scalar_type();
+    const at::Tensor bias = conv.has_bias ? parameters.at(conv.name + ".bias").to(type) : at::Tensor();
+    return at::conv3d(x().to(type), kernel.to(type), bias, conv.window.stride, conv.window.padding)
+        .to(x().scalar_type());
+  }
+
+  at::Tensor operator()(const op::BatchNorm& norm) const {
+    const auto get = [&](const char* suffix) { return parameters.at(norm.name + suffix); };
+    // One value per channel, as in a last batch of one tiny clip, has no variance.
+    const bool from_batch = training() && !norm.fixed_statistics && x().numel() > x().size(1);
+    return at::batch_norm(x(), get(".weight"), get(".bias"), get(".running_mean"), get(".running_var"),
+                          from_batch, op::BatchNorm::momentum, op::BatchNorm::epsilon, true);
+  }
+
+  at::Tensor operator()(const op::Relu& /*relu*/) const { return in_place ? x().relu_() : x().relu(); }
+  at::Tensor operator()(const op::Add& /*add*/) const {
+    return in_place ? x().add_(inputs[1]) : x().add(inputs[1]);
+  }
+  at::Tensor operator()(const op::Concat& /*concat*/) const { return at::cat(inputs, 1); }
+
+  at::Tensor operator()(const op::MaxPool& pool) const {
+    return at::max_pool3d(x(), pool.window.kernel, pool.window.stride, pool.window.padding);
+  }
+
+  at::Tensor operator()(const op::GlobalAverage& /*average*/) const {
+    // Through N,T,H,W,C, so that the gradient comes back channels-last.
+    return x().permute({0, 2, 3, 4, 1}).mean({1, 2, 3}, false, at::kFloat);
+  }
+
+  at::Tensor operator()(const op::Linear& linear) const {
+    return at::linear(x(), parameters.at(linear.name + ".weight"), parameters.at(linear.name + ".bias"));
+  }
+
+  at::Tensor operator()(const op::Dropout& dropout) const {
+    if (!training() || dropout.rate == 0) return x();
+    const Tensor mask(x().sizes().vec());
+    const auto kept = static_cast<float>(1 / (1 - dropout.rate));
+    for (float& value : mask.values()) value = mode.random->chance(dropout.rate) ? 0 : kept;
+    return x().mul(borrow(mask).to(x().scalar_type(), false, true));
+  }
+
+  at::Tensor operator()(const op::ShuffleTime& /*shuffle*/) const {
+    if (!training()) return x();
+    const auto frames = static_cast<int>(x().size(2));
+    std::vector<at::Tensor> slices;
+    for (const int t : mode.frame_order.empty() ? mode.random->permutation(frames) : mode.frame_order) {
+      slices.push_back(x().narrow(2, t, 1));
+    }
+    return at::cat(slices, 2).contiguous(channels_last);
+  }
+};
+
+}  // namespace
+
+at::Tensor borrow(const Tensor& tensor) { return at::from_blob(tensor.data(), tensor.shape(), at::kFloat); }
+
+Tensor to_host(const at::Tensor& tensor) {
+  Tensor copy(tensor.sizes().vec());
+  borrow(copy).copy_(tensor.detach());
+  return copy;
+}
+
+TorchTensors load_parameters(const Graph& graph, const Weights& weights) {
+  TorchTensors parameters;
+  for (const Parameter& parameter : graph.parameters) {
+    if (!weights.contains(parameter.name) || weights.at(parameter.name).shape() != parameter.shape) {
+      throw Error("the stored tensor {} is missing or has another shape than the config gives it",
+                  parameter.name);
+    }
+    const size_t rank = parameter.shape.size();
+    auto format = at::MemoryFormat::Contiguous;
+    if (rank >= 4) format = rank == 5 ? channels_last : at::MemoryFormat::ChannelsLast;
+    parameters[parameter.name] =
+        borrow(weights.at(parameter.name)).clone(format).requires_grad_(parameter.role == Parameter::learned);
+  }
+  return parameters;
+}
+
+TorchTensors interpret(const Graph& graph, const TorchTensors& parameters, const at::Tensor& clips,
+                       const std::vector<std::string>& outputs, const ForwardMode& mode) {
+  std::vector<Value> kept;
+  kept.reserve(outputs.size());
+  for (const std::string& name : outputs) kept.push_back(graph.outputs.at(name));
+  const std::vector<Value> last_use = graph.last_uses(kept);
+  const std::vector<int> uses = graph.use_counts();
+
+  std::vector<at::Tensor> values(graph.nodes.size());
+  for (Value value = 0; value < std::ssize(values); ++value) {
+    const Node& node = graph.nodes[value];
+    std::vector<at::Tensor> inputs;
+    for (const Value read : node.inputs) inputs.push_back(values[read]);
+    bool in_place = false;
+    if (node.inputs.empty()) {
+      inputs.push_back(clips);
+    } else {
+      // The backward passes of these two do not need their results.
+      const Op& source = graph.nodes[node.inputs.front()].op;
+      in_place = uses[node.inputs.front()] == 1 &&
+                 (std::holds_alternative<op::BatchNorm>(source) || std::holds_alternative<op::Add>(source));
+    }
+    values[value] = std::visit(NodeRunner{parameters, mode, inputs, in_place}, node.op);
+    for (const Value read : node.inputs) {
+      if (last_use[read] == value) values[read].reset();
+    }
+  }
+  TorchTensors result;
+  for (const std::string& name : outputs) result[name] = values[graph.outputs.at(name)];
+  return result;
+}
+
+}  // namespace evact

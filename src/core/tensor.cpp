@@ -1,0 +1,85 @@
+#include "evact/core/tensor.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <mimalloc.h>
+
+#include "evact/core/error.h"
+
+namespace evact {
+namespace {
+
+constexpr int64_t max_elements = int64_t{1} << 31;
+constexpr size_t cache_line = 64;
+
+// mimalloc keeps freed pages for a while, so a stream of large clips does not fault each page anew.
+std::shared_ptr<float> allocate(int64_t count) {
+  void* memory = mi_malloc_aligned(count * sizeof(float), cache_line);
+  if (memory == nullptr) throw std::bad_alloc();
+  return {static_cast<float*>(memory), mi_free};
+}
+
+}  // namespace
+
+int64_t element_count(const Shape& shape) {
+  int64_t count = 1;
+  for (const int64_t side : shape) {
+    if (side < 0 || side > max_elements || count * side > max_elements) {
+      throw Error("a tensor of shape {} is outside the limit of 2^31 elements", to_string(shape));
+    }
+    count *= side;
+  }
+  return count;
+}
+
+std::string to_string(const Shape& shape) {
+  std::string text;
+  for (const int64_t side : shape) text += (text.empty() ? "" : ", ") + std::to_string(side);
+  return "[" + text + "]";
+}
+
+Tensor::Tensor(Shape shape)
+    : shape_(std::move(shape)), size_(element_count(shape_)), data_(allocate(size_)) {}
+
+Tensor::Tensor(Shape shape, float value) : Tensor(std::move(shape)) { std::ranges::fill(values(), value); }
+
+std::span<float> Tensor::row(int64_t index) const {
+  const int64_t length = size_ / shape_.at(0);
+  return values().subspan(index * length, length);
+}
+
+Tensor Tensor::clone() const {
+  Tensor copy(shape_);
+  std::ranges::copy(values(), copy.data());
+  return copy;
+}
+
+Tensor Tensor::reshaped(Shape shape) const {
+  if (element_count(shape) != size_)
+    throw Error("cannot reshape {} to {}", to_string(shape_), to_string(shape));
+  Tensor view = *this;
+  view.shape_ = std::move(shape);
+  return view;
+}
+
+Tensor to_channels_last(const Tensor& clips) {
+  const Shape& shape = clips.shape();
+  Tensor result({shape.at(0), shape.at(2), shape.at(3), shape.at(4), shape.at(1)});
+  const int64_t channels = shape[1];
+  const int64_t pixels = shape[2] * shape[3] * shape[4];
+  for (int64_t sample = 0; sample < shape[0]; ++sample) {
+    const auto from = clips.row(sample);
+    const auto to = result.row(sample);
+    for (int64_t pixel = 0; pixel < pixels; ++pixel) {
+      for (int64_t c = 0; c < channels; ++c) to[pixel * channels + c] = from[c * pixels + pixel];
+    }
+  }
+  return result;
+}
+
+bool all_finite(const Tensor& tensor) {
+  return std::ranges::all_of(tensor.values(), [](float value) { return std::isfinite(value); });
+}
+
+}  // namespace evact

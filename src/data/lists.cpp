@@ -1,0 +1,212 @@
+#include "lists.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "evact/core/csv.h"
+#include "evact/core/error.h"
+#include "evact/core/text.h"
+#include "folders.h"
+
+namespace evact {
+namespace {
+
+constexpr std::string_view hmdb_mark = "_test_split";
+
+fs::path listed_path(std::string_view written) {
+  std::string text(written);
+  std::ranges::replace(text, '\\', '/');
+  return text;
+}
+
+/// A line of the form PATH NUMBER..., in which the path may hold spaces.
+struct ListLine {
+  std::string place;
+  fs::path path;
+  std::vector<int> numbers;
+};
+
+std::vector<ListLine> parse_lines(const fs::path& file, std::string_view text) {
+  std::vector<ListLine> lines;
+  int line_number = 0;
+  for (std::string_view rest : split_lines(text)) {
+    ListLine line{.place = std::format("{}, line {}", file.string(), ++line_number)};
+    rest = trim(rest);
+    if (rest.empty()) continue;
+    for (size_t cut = 0;
+         line.numbers.size() < 3 && (cut = rest.find_last_of(" \t,;")) != std::string_view::npos;) {
+      const auto number = parse_integer(rest.substr(cut + 1));
+      if (!number || *number < 0 || *number > INT32_MAX) break;
+      line.numbers.insert(line.numbers.begin(), static_cast<int>(*number));
+      rest = rest.substr(0, rest.find_last_not_of(" \t,;", cut) + 1);
+    }
+    if (rest.size() > 2 && rest.starts_with('"') && rest.ends_with('"'))
+      rest = rest.substr(1, rest.size() - 2);
+    line.path = listed_path(rest);
+    if (!rest.starts_with('#') || has_video_extension(line.path)) lines.push_back(std::move(line));
+  }
+  return lines;
+}
+
+/// Joins the listed paths to the first candidate folder in which one of them exists.
+void resolve_paths(Dataset& dataset, const fs::path& list_folder, const DatasetOptions& options) {
+  std::vector<fs::path> roots = options.roots;
+  if (roots.empty()) {
+    // Where the benchmarks' own archives and MMAction2 keep them.
+    roots = {list_folder, list_folder / "videos", list_folder / "rawframes", list_folder / "validation",
+             list_folder / "training"};
+  }
+  const auto found = std::ranges::find_if(roots, [&](const fs::path& root) {
+    std::error_code absent;
+    return fs::exists(root / ".", absent) && std::ranges::any_of(dataset.videos, [&](const Video& video) {
+             return fs::exists(root / video.path, absent);
+           });
+  });
+  for (Video& video : dataset.videos)
+    video.path = (found == roots.end() ? roots.front() : *found) / video.path;
+}
+
+Dataset from_table(const CsvTable& table) {
+  Dataset dataset;
+  for (const CsvRow& row : table.rows()) {
+    const Video video{.path = listed_path(table.required_text(row, "video")),
+                      .label = table.required_text(row, "label"),
+                      .group = table.text(row, "group"),
+                      .start = table.number(row, "start"),
+                      .end = table.number(row, "end")};
+    if (video.start.value_or(0) < 0 || (video.end && *video.end <= video.start.value_or(0))) {
+      throw Error("{}: start and end must be seconds with 0 <= start < end", table.place(row));
+    }
+    dataset.videos.push_back(video);
+  }
+  return dataset;
+}
+
+/// Rows of a path and a class name without a header. Moments in Time adds two counts of annotators.
+std::optional<Dataset> from_named_rows(const fs::path& file, std::string_view text) {
+  for (const char separator : {',', ';', '\t'}) {
+    const std::string_view first_line = trim(text).substr(0, trim(text).find_first_of("\r\n"));
+    if (first_line.find(separator) == std::string_view::npos) continue;
+    const std::vector<CsvRow> rows = parse_csv(text, separator, file.string());
+    const auto fits = [](const CsvRow& row) {
+      return (row.cells.size() == 2 || row.cells.size() == 4) && has_video_extension(row.cells[0]) &&
+             !parse_integer(row.cells[1]);
+    };
+    if (rows.empty() || !fits(rows.front())) continue;
+    Dataset dataset;
+    for (const CsvRow& row : rows) {
+      if (!fits(row))
+        throw Error("{}, line {}: expected a video and its class name, as on the first line", file.string(),
+                    row.line);
+      dataset.videos.push_back({.path = listed_path(row.cells[0]), .label = row.cells[1]});
+    }
+    return dataset;
+  }
+  return {};
+}
+
+/// Folder names, if they and the class numbers pair off one to one. That holds for UCF-101's lists, which
+/// count from 1, and for MMAction2's, which count from 0, so the base never has to be guessed.
+std::optional<std::map<int, std::string>> names_from_folders(const std::vector<ListLine>& lines) {
+  std::map<int, std::string> names;
+  std::set<std::string> folders;
+  for (const ListLine& line : lines) {
+    const std::string folder = line.path.parent_path().filename();
+    if (folder.empty() || names.emplace(line.numbers.back(), folder).first->second != folder) return {};
+    folders.insert(folder);
+  }
+  return folders.size() == names.size() ? std::optional(names) : std::nullopt;
+}
+
+std::map<int, std::string> name_numbers(const std::vector<ListLine>& lines,
+                                        const std::vector<std::string>& given) {
+  const auto from_folders = names_from_folders(lines);
+  const auto is_given = [&](const auto& entry) {
+    return std::ranges::count(given, name_key(entry.second), name_key) > 0;
+  };
+  if (from_folders && (given.empty() || std::ranges::all_of(*from_folders, is_given))) return *from_folders;
+
+  std::map<int, std::string> names;
+  for (const ListLine& line : lines) names[line.numbers.back()] = std::to_string(line.numbers.back());
+  if (given.empty()) return names;
+  const int base = names.begin()->first > 0 && names.rbegin()->first == std::ssize(given) ? 1 : 0;
+  for (const ListLine& line : lines) {
+    const int number = line.numbers.back();
+    if (number - base >= std::ssize(given)) {
+      throw Error("{}: class {} is beyond the {} names of --classes", line.place, number, given.size());
+    }
+    names[number] = given[number - base];
+  }
+  return names;
+}
+
+Dataset from_numbered_lines(const std::vector<ListLine>& lines, const DatasetOptions& options) {
+  Dataset dataset;
+  for (const ListLine& line : lines) {
+    const size_t count = line.numbers.size();
+    const bool is_video = has_video_extension(line.path);
+    if (count != lines.front().numbers.size() || (count == 0 && !(is_video && line.path.has_parent_path())) ||
+        (count > 1 && is_video)) {
+      throw Error(
+          "{}: expected 'VIDEO NUMBER', 'CLASS/VIDEO' or 'FOLDER FRAMES NUMBER', alike on every line; a CSV "
+          "needs a header with the columns video and label",
+          line.place);
+    }
+    dataset.videos.push_back({.path = line.path,
+                              .label = line.path.parent_path().filename(),
+                              .frame_offset = count == 3 ? line.numbers[0] : 0,
+                              .frame_count = count > 1 ? line.numbers[count - 2] : 0});
+  }
+  if (lines.empty() || lines.front().numbers.empty()) return dataset;
+
+  const auto names = name_numbers(lines, options.class_names);
+  for (const auto& [number, name] : names) dataset.classes.push_back(name);
+  for (size_t i = 0; i < lines.size(); ++i) dataset.videos[i].label = names.at(lines[i].numbers.back());
+  return dataset;
+}
+
+void add_hmdb_class(Dataset& dataset, const fs::path& file, Subset subset) {
+  const std::string name = file.filename();
+  const std::string label = name.substr(0, name.rfind(hmdb_mark));
+  for (const ListLine& line : parse_lines(file, read_text(file))) {
+    if (line.numbers.size() != 1 || line.numbers[0] > 2) {
+      throw Error("{}: expected a video and a flag: 1 for training, 2 for test or 0 for unused", line.place);
+    }
+    if (line.numbers[0] == (subset == Subset::train ? 1 : 2))
+      dataset.videos.push_back({label / line.path, label});
+  }
+}
+
+Dataset parse_list(const fs::path& path, const DatasetOptions& options) {
+  const std::string text = read_text(path);
+  if (const auto table = CsvTable::find(text, {"video", "label"}, path)) return from_table(*table);
+  if (auto named = from_named_rows(path, text)) return std::move(*named);
+  return from_numbered_lines(parse_lines(path, text), options);
+}
+
+}  // namespace
+
+Dataset read_list(const fs::path& path, const DatasetOptions& options) {
+  Dataset dataset = parse_list(path, options);
+  resolve_paths(dataset, path.parent_path(), options);
+  return dataset;
+}
+
+std::optional<Dataset> read_hmdb_splits(const fs::path& path, const DatasetOptions& options) {
+  const bool whole = fs::is_directory(path);
+  Dataset dataset;
+  for (const fs::path& file : whole ? list_folder(path) : std::vector{path}) {
+    for (const int split : {1, 2, 3}) {
+      const bool wanted = !whole || split == options.split;
+      if (wanted && file.string().ends_with(std::format("{}{}.txt", hmdb_mark, split))) {
+        add_hmdb_class(dataset, file, options.subset);
+      }
+    }
+  }
+  if (dataset.videos.empty()) return {};
+  resolve_paths(dataset, whole ? path : path.parent_path(), options);
+  return dataset;
+}
+
+}  // namespace evact

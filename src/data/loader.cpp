@@ -1,0 +1,135 @@
+#include "evact/data/loader.h"
+
+#include <algorithm>
+
+#include "evact/core/console.h"
+#include "evact/core/prefetcher.h"
+#include "footage.h"
+#include "transforms.h"
+
+namespace evact {
+namespace {
+
+using Frames = std::map<int, cv::Mat>;
+
+/// Decodes each frame of `clips` once, in rising order, and keeps what `prepare` makes of it.
+Frames read_frames(Footage& footage, const std::vector<Clip>& clips,
+                   const std::function<cv::Mat(const cv::Mat&)>& prepare) {
+  Frames frames;
+  for (const Clip& clip : clips) {
+    for (const int number : clip) frames[number];
+  }
+  for (auto& [number, frame] : frames) frame = prepare(footage.frame(number));
+  return frames;
+}
+
+cv::Size first_size(const Footage& footage, const Preprocessing& options, int short_side) {
+  return resized_size(footage.size(), options.correct_aspect ? footage.pixel_aspect() : 1, short_side);
+}
+
+Tensor render(const Frames& frames, const Clip& clip, const cv::Rect& crop, const Preprocessing& options) {
+  const Tensor result({std::ssize(clip), crop.height, crop.width, 3});
+  for (int t = 0; t < std::ssize(clip); ++t)
+    normalise(frames.at(clip[t])(crop), options, result.row(t).data());
+  return result.reshaped({1, std::ssize(clip), crop.height, crop.width, 3});
+}
+
+}  // namespace
+
+ClipLoader::ClipLoader(const Preprocessing& options)
+    : options_(options), indexes_(std::make_unique<IndexCache>()) {
+  cv::setNumThreads(0);  // videos run in parallel, not rows
+}
+
+ClipLoader::~ClipLoader() = default;
+
+void ClipLoader::with_footage(const Video& video, const std::function<void(Footage&)>& use) const {
+  // The fast index is always tried first, so that a result never depends on what was read before.
+  try {
+    Footage footage(video, *indexes_, Indexing::fast, options_.frame_folder_rate);
+    use(footage);
+  } catch (const StaleIndex&) {
+    Footage footage(video, *indexes_, Indexing::decode, options_.frame_folder_rate);
+    use(footage);
+  }
+}
+
+void ClipLoader::load_for_training(const Video& video, const Augmentation& augmentation, Random random,
+                                   std::span<float> clip) const {
+  with_footage(video, [&](Footage& footage) {
+    const Sampler sampler{augmentation.sampling, options_.clip_length, options_.frame_interval};
+    const Clip numbers = sample_for_training(sampler, footage.frames(), random).front();
+    const cv::Size size = first_size(footage, options_, augmentation.resize_first ? options_.short_side : 0);
+    const cv::Rect crop = random_crop(size, augmentation, random);
+    const bool flip = random.chance(augmentation.flip);
+    const auto jitter = draw_colour_jitter(augmentation.colour_jitter, options_.clip_length, random);
+
+    const Frames frames = read_frames(footage, {numbers}, [&](const cv::Mat& frame) {
+      const cv::Mat whole = resize(frame, size, options_.antialias);
+      cv::Mat square = resize(whole(crop), {augmentation.size, augmentation.size}, false);
+      if (flip) cv::flip(square, square, 1);
+      return square;
+    });
+    const size_t frame_size = clip.size() / numbers.size();
+    for (size_t t = 0; t < numbers.size(); ++t) {
+      normalise(frames.at(numbers[t]), options_, &clip[t * frame_size], jitter[t]);
+    }
+  });
+}
+
+std::vector<View> ClipLoader::load_views(const Video& video, const Views& views,
+                                         std::optional<double> window) const {
+  std::vector<View> result;
+  with_footage(video, [&](Footage& footage) {
+    if (window && !footage.keep_centre(*window)) return;
+    const bool dense = views.sampling == Sampling::dense;
+    const Sampler sampler{views.sampling, options_.clip_length, options_.frame_interval,
+                          dense ? 1 : views.clips, views.clips};
+    const std::vector<Clip> clips = sample_for_test(sampler, footage.frames());
+    const cv::Size size = first_size(footage, options_, options_.short_side);
+    const auto frames = std::make_shared<const Frames>(read_frames(
+        footage, clips, [&](const cv::Mat& frame) { return resize(frame, size, options_.antialias); }));
+
+    // Short videos repeat clips, and square ones repeat crops.
+    std::map<std::tuple<Clip, int, int>, int> copies;
+    for (const Clip& clip : clips) {
+      for (const cv::Rect& crop : test_crops(size, views.crops, views.size)) ++copies[{clip, crop.x, crop.y}];
+    }
+    for (const auto& [view, count] : copies) {
+      const auto& [clip, x, y] = view;
+      const cv::Rect crop(x, y, views.size, views.size);
+      result.push_back({count, [=, options = options_] { return render(*frames, clip, crop, options); }});
+    }
+  });
+  return result;
+}
+
+void ClipLoader::check(const Video& video) const {
+  with_footage(video, [](Footage& footage) { footage.check(); });
+}
+
+std::vector<Unreadable> set_aside_unreadable(Dataset& dataset, const ClipLoader& loader, int threads) {
+  const std::vector<Video> videos = std::exchange(dataset.videos, {});
+  Prefetcher<std::string> reasons(std::ssize(videos), threads, 4 * threads, [&](int64_t i) -> std::string {
+    try {
+      loader.check(videos[i]);
+      return "";
+    } catch (const UnreadableVideo& error) {
+      return error.what();
+    }
+  });
+  std::vector<Unreadable> unreadable;
+  Progress progress("Checking videos", std::ssize(videos));
+  for (int64_t i = 0; i < std::ssize(videos); ++i) {
+    if (std::string reason = reasons.next(); reason.empty()) {
+      dataset.videos.push_back(videos[i]);
+    } else {
+      warn("unreadable: " + reason);
+      unreadable.push_back({videos[i].name(), std::move(reason)});
+    }
+    progress.update(i + 1);
+  }
+  return unreadable;
+}
+
+}  // namespace evact

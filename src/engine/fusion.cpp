@@ -1,0 +1,40 @@
+#include "fusion.h"
+
+#include <algorithm>
+
+namespace evact {
+
+std::vector<FusedStep> fuse(const Graph& graph) {
+  const auto count = static_cast<Value>(graph.nodes.size());
+  std::vector<Value> outputs{Graph::input};  // the caller's memory is never written over either
+  for (const auto& [name, value] : graph.outputs) outputs.push_back(value);
+  const std::vector<Value> last_use = graph.last_uses(outputs);
+  const std::vector<int> uses = graph.use_counts();
+
+  // Whether the next node is an `Op` and the only reader of `value`.
+  const auto feeds_only = [&]<class Op>(Value value, Op) {
+    return uses[value] == 1 && last_use[value] == value + 1 && value + 1 < count &&
+           std::holds_alternative<Op>(graph.nodes[value + 1].op);
+  };
+
+  std::vector<FusedStep> steps;
+  for (Value value = Graph::input + 1; value < count; ++value) {
+    FusedStep step{.node = value};
+    if (std::holds_alternative<op::Conv>(graph.nodes[value].op)) {
+      if (feeds_only(value, op::Add{})) {
+        const Value residual = std::ranges::min(graph.nodes[value + 1].inputs);
+        if (last_use[residual] == value + 1 && residual != graph.nodes[value].inputs.front()) {
+          step.residual = residual;
+          ++value;
+        }
+      }
+      step.relu = feeds_only(value, op::Relu{});
+      if (step.relu) ++value;
+    }
+    step.result = value;
+    steps.push_back(step);
+  }
+  return steps;
+}
+
+}  // namespace evact

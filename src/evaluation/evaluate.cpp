@@ -1,0 +1,114 @@
+#include "evact/evaluation/evaluate.h"
+
+#include <algorithm>
+#include <set>
+
+#include <magic_enum/magic_enum.hpp>
+
+#include "evact/core/console.h"
+#include "evact/core/error.h"
+#include "evact/core/json.h"
+#include "evact/core/text.h"
+#include "evact/data/classes.h"
+#include "report.h"
+
+namespace evact {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// Settles which side each class is on, and returns the classes that were taken off the unknown side.
+std::vector<std::string> separate_classes(const Model& model, EvalRequest& request) {
+  const ClassIndex trained(model.classes);
+  ClassIndex overlap;
+  std::vector<std::string> unseen;
+  for (Dataset& set : request.unknown) {
+    for (const std::string& name : set.classes) {
+      if (!trained.find(name)) {
+        unseen.push_back(name);
+      } else if (!request.keep_overlap) {
+        overlap.add(name);
+      }
+    }
+    set.exclude(overlap.names());
+  }
+  // One data set may be given for both sides, to test on the classes that training left out.
+  request.known.exclude(unseen);
+  match_classes(request.known, model.classes);
+  if (!overlap.names().empty()) {
+    note("Left out of the unknown videos, because the model knows them: " + join(overlap.names()));
+  }
+  return overlap.names();
+}
+
+Threshold choose_threshold(const Model& model, const EvalRequest& request) {
+  if (request.threshold) return {request.compute.precision, request.window, *request.threshold};
+  const Threshold& threshold = model.threshold(request.compute.precision, request.window);
+  if (request.window && threshold.window != request.window) {
+    warn(std::format(
+        "the model has no threshold for windows of {0} s, so that for {1} is used; 'evact calibrate "
+        "--window {0}' fits one",
+        *request.window, threshold.window ? std::format("{} s", *threshold.window) : "whole videos"));
+  }
+  return threshold;
+}
+
+Json describe_views(const Model& model, const char* name) { return to_json(model.config)["views"][name]; }
+
+}  // namespace
+
+Json evaluate(const Model& model, EvalRequest request) {
+  const std::vector<std::string> overlap = separate_classes(model, request);
+  const Threshold threshold = choose_threshold(model, request);
+  const FolderLock lock(request.folder);
+  for (const char* name : {"scores.csv", "metrics.json", "report.html"}) {
+    check_replaceable(request.folder / name, request.overwrite);
+  }
+
+  const ClipLoader loader(model.config.input);
+  Recogniser recogniser(model, loader, request.compute);
+  std::vector<Score> scores;
+  Json unreadable = Json::array();
+  int too_short = 0;
+  const auto add = [&](const Dataset& dataset, Role role) {
+    const ScoredSet set =
+        recogniser.score(dataset, role, {.views = model.config.open_set_views, .window = request.window});
+    if (set.scores.empty()) {
+      throw Error(
+          "{}: no {} video is left to score; {} are unreadable, {} are shorter than the window, and the rest "
+          "belong to classes that were left out",
+          dataset.source, magic_enum::enum_name(role), set.unreadable.size(), set.too_short);
+    }
+    std::ranges::copy(set.scores, std::back_inserter(scores));
+    for (const auto& [video, reason] : set.unreadable)
+      unreadable.push_back({{"video", video}, {"reason", reason}});
+    too_short += set.too_short;
+  };
+  add(request.known, Role::known);
+  for (const Dataset& dataset : request.unknown) add(dataset, Role::unknown);
+  // With these rows, 'evact score' finds the same threshold again.
+  std::ranges::copy(threshold.scores, std::back_inserter(scores));
+
+  Json metrics =
+      compute_metrics(scores, {.threshold = threshold.value, .unknown_parts = request.unknown_parts});
+  if (request.closed_set) {
+    const Viewing viewing{model.config.closed_set_views, Averaging::probabilities, request.window};
+    metrics["closed_set_test"] =
+        closed_set_metrics(recogniser.score(request.known, Role::known, viewing).scores);
+    metrics["closed_set_test"]["views"] = describe_views(model, "closed_set");
+  }
+  metrics.update({{"precision", magic_enum::enum_name(request.compute.precision)},
+                  {"views", describe_views(model, "open_set")},
+                  {"window", request.window ? Json(*request.window) : Json()},
+                  {"too_short_videos", too_short},
+                  {"unreadable_videos", unreadable.size()},
+                  {"unreadable", unreadable},
+                  {"overlapping_classes", overlap}});
+
+  write_file(request.folder / "scores.csv", to_csv(scores));
+  write_file(request.folder / "metrics.json", json_text(metrics, 2) + "\n");
+  write_file(request.folder / "report.html", render_report(scores, model.classes, metrics));
+  return metrics;
+}
+
+}  // namespace evact

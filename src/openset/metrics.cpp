@@ -1,0 +1,244 @@
+#include "evact/openset/metrics.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "calibration.h"
+#include "evact/core/error.h"
+#include "evact/core/json.h"
+#include "evact/core/text.h"
+#include "evact/openset/roc.h"
+#include "open_f1.h"
+
+namespace evact {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Rows = std::vector<const Score*>;
+
+// The work of Open maF1 grows with the square of this. Kinetics-700 and Moments in Time are far below it.
+constexpr size_t max_unknown_classes = 5000;
+
+Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
+
+Rows rows_of(const std::vector<Score>& scores, Role split) {
+  Rows rows;
+  for (const Score& score : scores) {
+    if (score.split == split) rows.push_back(&score);
+  }
+  return rows;
+}
+
+bool is_correct(const Score& score) { return name_key(score.label) == name_key(score.predicted); }
+
+/// Nothing if there are no rows, or if one of them gives nothing.
+template <class Measure>
+std::optional<double> mean(const Rows& rows, Measure measure) {
+  double sum = 0;
+  for (const Score* row : rows) {
+    const std::optional<double> value = std::invoke(measure, *row);
+    if (!value) return {};
+    sum += *value;
+  }
+  return rows.empty() ? std::nullopt : std::optional(sum / static_cast<double>(rows.size()));
+}
+
+/// The decision rule. Confidence is negated, so that a higher score always means more likely unknown.
+class Rule {
+ public:
+  Rule(const std::vector<Score>& scores, const MetricOptions& options)
+      : by_confidence_(options.reject_by == RejectBy::confidence) {
+    if (options.threshold) {
+      limit_ = by_confidence_ ? -*options.threshold : *options.threshold;
+      return;
+    }
+    Rows fitting = rows_of(scores, Role::calibration);
+    if (fitting.empty()) fitting = rows_of(scores, Role::train);
+    if (fitting.empty())
+      throw Error("there are no calibration or train rows to fit a threshold on; give --threshold");
+    // The reference's rule for confidences takes the rank before the one that it takes for uncertainties.
+    const double shift = by_confidence_ ? 1.0 / static_cast<double>(fitting.size()) : 0;
+    limit_ = fit_threshold(values(fitting), std::max(0.0, options.accept - shift + 1e-12));
+  }
+
+  double threshold() const { return by_confidence_ ? -limit_ : limit_; }
+  bool rejects(const Score& score) const { return value(score) > limit_; }
+
+  std::vector<double> values(const Rows& rows) const {
+    std::vector<double> result;
+    for (const Score* row : rows) result.push_back(value(*row));
+    return result;
+  }
+
+ private:
+  double value(const Score& score) const {
+    if (!by_confidence_) return score.uncertainty;
+    if (!score.confidence) throw Error("the row of '{}' has no confidence to reject by", score.video);
+    return -*score.confidence;
+  }
+
+  bool by_confidence_;
+  double limit_ = 0;
+};
+
+Json ranking_metrics(const Rows& known, const Rows& unknown, const Rule& rule, int parts) {
+  if (!unknown.empty() && parts > std::ssize(unknown))
+    throw Error("there are fewer unknown videos than parts");
+  const std::vector<double> negatives = rule.values(known);
+  const std::vector<double> positives = rule.values(unknown);
+  std::vector<RocCurve> curves;
+  for (int part = 0; part < parts && !unknown.empty(); ++part) {
+    const auto edge = [&](int i) { return positives.begin() + std::ssize(positives) * i / parts; };
+    curves.emplace_back(negatives, std::vector(edge(part), edge(part + 1)));
+  }
+  const auto averaged = [&](auto measure, auto... arguments) {
+    double sum = 0;
+    for (const RocCurve& curve : curves) sum += std::invoke(measure, curve, arguments...);
+    return curves.empty() ? Json() : Json(sum / parts);
+  };
+  return {{"auroc", averaged(&RocCurve::auroc)},
+          {"aupr", averaged(&RocCurve::aupr)},
+          {"average_precision", averaged(&RocCurve::average_precision)},
+          {"fpr95", averaged(&RocCurve::fpr_at_tpr, 0.95)},
+          {"fpr95_nearest", averaged(&RocCurve::fpr_nearest_tpr, 0.95)},
+          {"tpr_at_fpr10", averaged(&RocCurve::tpr_nearest_fpr, 0.10)}};
+}
+
+Json threshold_metrics(const Rows& known, const Rows& unknown, const Rule& rule) {
+  const auto accepted = mean(known, [&](const Score& score) { return !rule.rejects(score); });
+  const auto rejected = mean(unknown, [&](const Score& score) { return rule.rejects(score); });
+  return {
+      {"known_accepted", or_null(accepted)},
+      {"unknown_rejected", or_null(rejected)},
+      {"balanced_accuracy_at_threshold", accepted && rejected ? Json((*accepted + *rejected) / 2) : Json()}};
+}
+
+Json f1_metrics(const Rows& known, const Rows& unknown, const Rule& rule) {
+  if (unknown.empty()) return {{"open_macro_f1", nullptr}, {"open_macro_f1_std", nullptr}};
+  std::map<std::string, int> classes;
+  const auto number = [&](const std::string& name) {
+    return classes.emplace(name_key(name), classes.size()).first->second;
+  };
+  for (const Score* row : known) number(row->label);
+  for (const Rows* rows : {&known, &unknown}) {
+    for (const Score* row : *rows) {
+      if (!rule.rejects(*row)) number(row->predicted);
+    }
+  }
+
+  OpenSetDecisions decisions{.classes = static_cast<int>(classes.size())};
+  const auto decision = [&](const Score* row) {
+    return rule.rejects(*row) ? decisions.classes : number(row->predicted);
+  };
+  for (const Score* row : known) decisions.known.emplace_back(number(row->label), decision(row));
+  std::map<std::string, std::vector<int>> by_class;
+  for (const Score* row : unknown) by_class[name_key(row->label)].push_back(decision(row));
+  if (by_class.size() > max_unknown_classes)
+    throw Error("there are more than {} unknown classes", max_unknown_classes);
+  for (auto& [name, predictions] : by_class) decisions.unknown.push_back(std::move(predictions));
+
+  const OpenMacroF1 f1 = open_macro_f1(decisions);
+  Json curve;
+  for (const OpennessPoint& point : f1.curve) {
+    curve["openness"].push_back(point.openness);
+    curve["macro_f1"].push_back(point.macro_f1);
+    curve["std"].push_back(point.deviation);
+  }
+  return {{"open_macro_f1", f1.mean}, {"open_macro_f1_std", f1.deviation}, {"openness_curve", curve}};
+}
+
+Json calibration_metrics(const Rows& known, const Rows& unknown, const Rule& rule) {
+  CalibrationError standard;
+  CalibrationError closed;
+  CalibrationError open;
+  CalibrationError binary;
+  for (const Score* row : known) {
+    standard.add(row->confidence, is_correct(*row));
+    closed.add(1 - row->uncertainty, is_correct(*row));
+    open.add(1 - row->uncertainty, is_correct(*row) && !rule.rejects(*row));
+    binary.add(1 - row->uncertainty, !rule.rejects(*row));
+  }
+  for (const Score* row : unknown) {
+    open.add(1 - row->uncertainty, rule.rejects(*row));
+    binary.add(1 - row->uncertainty, rule.rejects(*row));
+  }
+  const auto surprise = [](const Score& score) {
+    return score.label_probability ? std::optional(-std::log(*score.label_probability)) : std::nullopt;
+  };
+  return {{"ece", or_null(standard.value())},
+          {"ece_closed_set", or_null(closed.value())},
+          {"ece_open_set", or_null(open.value())},
+          {"ece_open_set_binary", or_null(binary.value())},
+          {"negative_log_likelihood", or_null(mean(known, surprise))},
+          {"brier", or_null(mean(known, &Score::brier))}};
+}
+
+Json open_set_metrics(const Rows& known, const Rows& unknown, const Rule& rule, int parts) {
+  Json metrics{{"unknown_videos", unknown.size()}};
+  metrics.update(ranking_metrics(known, unknown, rule, parts));
+  metrics.update(threshold_metrics(known, unknown, rule));
+  metrics.update(calibration_metrics(known, unknown, rule));
+  metrics.update(f1_metrics(known, unknown, rule));
+  return metrics;
+}
+
+}  // namespace
+
+Json closed_set_metrics(const std::vector<Score>& scores) {
+  const Rows known = rows_of(scores, Role::known);
+  if (known.empty()) throw Error("there are no known videos to score");
+  std::map<std::string, Rows> by_class;
+  for (const Score* row : known) by_class[name_key(row->label)].push_back(row);
+  double class_sum = 0;
+  for (const auto& [name, rows] : by_class) class_sum += mean(rows, is_correct).value_or(0);
+  const auto in_top_five = [](const Score& score) {
+    return score.label_rank ? std::optional<double>(*score.label_rank <= 5) : std::nullopt;
+  };
+  return {{"known_videos", known.size()},
+          {"closed_set_accuracy", or_null(mean(known, is_correct))},
+          {"top5_accuracy", or_null(mean(known, in_top_five))},
+          {"mean_class_accuracy", class_sum / static_cast<double>(by_class.size())}};
+}
+
+Json compute_metrics(const std::vector<Score>& scores, const MetricOptions& options) {
+  const Json closed = closed_set_metrics(scores);
+  const Rule rule(scores, options);
+  const Rows known = rows_of(scores, Role::known);
+  const Rows unknown = rows_of(scores, Role::unknown);
+  Json metrics{{"threshold", rule.threshold()}};
+  metrics.update(closed);
+  metrics.update(open_set_metrics(known, unknown, rule, options.unknown_parts));
+
+  std::map<std::string, Rows> by_source;
+  for (const Score* row : unknown) by_source[row->source].push_back(row);
+  if (by_source.size() > 1) {
+    for (const auto& [source, rows] : by_source) {
+      metrics["unknown_sets"][source] = open_set_metrics(known, rows, rule, options.unknown_parts);
+    }
+  }
+  return metrics;
+}
+
+std::string summarise_metrics(const Json& metrics) {
+  constexpr std::array<std::pair<const char*, const char*>, 8> lines{{
+      {"closed_set_accuracy", "Closed-set accuracy"},
+      {"auroc", "AUROC"},
+      {"aupr", "AUPR"},
+      {"fpr95", "FPR at 95% TPR"},
+      {"known_accepted", "Known accepted"},
+      {"unknown_rejected", "Unknown rejected"},
+      {"balanced_accuracy_at_threshold", "Balanced accuracy (DEAR's \"AUC\")"},
+      {"open_macro_f1", "Open maF1"},
+  }};
+  std::string text =
+      std::format("{} known and {} unknown videos, threshold {:.6g}\n", metrics["known_videos"].get<int>(),
+                  metrics["unknown_videos"].get<int>(), metrics["threshold"].get<double>());
+  for (const auto& [key, title] : lines) {
+    if (!metrics[key].is_null())
+      text += std::format("  {:<34}{:6.2f}%\n", title, 100 * metrics[key].get<double>());
+  }
+  return text;
+}
+
+}  // namespace evact

@@ -1,0 +1,82 @@
+#include "evact/openset/scores.h"
+
+#include <algorithm>
+
+#include <magic_enum/magic_enum.hpp>
+
+#include "evact/core/csv.h"
+#include "evact/core/error.h"
+
+namespace evact {
+namespace {
+
+std::string number_text(const std::optional<double>& value) { return value ? std::format("{}", *value) : ""; }
+
+Score parse_score(const CsvTable& table, const CsvRow& row) {
+  const std::string split = table.text(row, "split");
+  const auto role = magic_enum::enum_cast<Role>(split, magic_enum::case_insensitive);
+  if (!role)
+    throw Error("{}: the split is '{}'; write train, calibration, known or unknown", table.place(row), split);
+  const auto uncertainty = table.number(row, "uncertainty");
+  if (!uncertainty)
+    throw Error("{}: the column 'uncertainty' is empty; fill it in or remove the row", table.place(row));
+  const auto class_name = [&](const char* column) {
+    return role == Role::known ? table.required_text(row, column) : table.text(row, column);
+  };
+  return {.video = table.text(row, "video"),
+          .split = *role,
+          .label = class_name("label"),
+          .predicted = class_name("predicted"),
+          .confidence = table.number(row, "confidence"),
+          .uncertainty = *uncertainty,
+          .source = table.text(row, "source"),
+          .label_rank = table.number(row, "label_rank"),
+          .label_probability = table.number(row, "label_probability"),
+          .brier = table.number(row, "brier")};
+}
+
+}  // namespace
+
+Score make_score(const Opinion& opinion, const std::vector<std::string>& classes, const std::string& label) {
+  Score score{.label = label,
+              .predicted = classes[opinion.best()],
+              .confidence = opinion.confidence(),
+              .uncertainty = opinion.uncertainty};
+  const auto truth = std::ranges::find(classes, label) - classes.begin();
+  if (truth == std::ssize(classes)) return score;
+  score.label_rank = std::ranges::find(opinion.ranking, truth) - opinion.ranking.begin() + 1;
+  score.label_probability = opinion.probabilities[truth];
+  double brier = 1 - 2 * opinion.probabilities[truth];
+  for (const double probability : opinion.probabilities) brier += probability * probability;
+  score.brier = brier;
+  return score;
+}
+
+std::string to_csv(const std::vector<Score>& scores) {
+  std::string text = csv_line({"video", "split", "label", "predicted", "confidence", "uncertainty", "source",
+                               "label_rank", "label_probability", "brier"});
+  for (const Score& score : scores) {
+    text += csv_line({score.video, std::string(magic_enum::enum_name(score.split)), score.label,
+                      score.predicted, number_text(score.confidence), number_text(score.uncertainty),
+                      score.source, number_text(score.label_rank), number_text(score.label_probability),
+                      number_text(score.brier)});
+  }
+  return text;
+}
+
+std::vector<Score> read_scores(const fs::path& path) {
+  const auto table = CsvTable::find(read_text(path), {"split", "label", "predicted", "uncertainty"}, path);
+  if (!table)
+    throw Error("{}: no header names the columns split, label, predicted and uncertainty", path.string());
+  std::vector<Score> scores;
+  for (const CsvRow& row : table->rows()) scores.push_back(parse_score(*table, row));
+  return scores;
+}
+
+double fit_threshold(std::vector<double> scores, double accept) {
+  std::ranges::sort(scores);
+  const auto below = static_cast<size_t>(accept * static_cast<double>(scores.size()));
+  return scores.at(std::min(below, scores.size() - 1));
+}
+
+}  // namespace evact

@@ -1,0 +1,280 @@
+#include "evact/recognition/config.h"
+
+#include <algorithm>
+
+#include <magic_enum/magic_enum.hpp>
+
+#include "evact/core/error.h"
+#include "evact/core/json.h"
+#include "evact/core/text.h"
+
+namespace evact {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// The bounds of a number, or of each number in a list.
+struct Range {
+  double low = 0;
+  double high = 1;
+};
+
+constexpr Range share{0, 1};
+constexpr Range below_one{0, 0.9999};
+constexpr Range pixels{16, 2048};
+constexpr Range count{1, 1e6};
+constexpr Range not_negative{0, 1e30};
+
+template <class ViewsType, class Visit>
+void visit_views(const std::string& key, ViewsType& views, Visit& field) {
+  field(key + ".sampling", views.sampling);
+  field(key + ".clips", views.clips, {1, 100});
+  field(key + ".crops", views.crops);
+  field(key + ".size", views.size, pixels);
+}
+
+/// The one table of keys, which reading, writing and suggesting all go through.
+template <class ConfigType, class Visit>
+void visit_keys(ConfigType& c, Visit field) {
+  field("network.backbone", c.network.backbone);
+  field("network.block", c.network.block);
+  field("network.depths", c.network.depths, {1, 64});
+  field("network.width", c.network.width, {1, 256});
+  field("network.stem_kernel", c.network.stem_kernel, {1, 15});
+  field("network.temporal_kernels", c.network.temporal_kernels, {1, 15});
+  field("network.temporal_strides", c.network.temporal_strides, {1, 8});
+  field("network.dropout", c.network.dropout, below_one);
+  field("network.frozen_stages", c.network.frozen_stages, {-1, 4});
+  field("network.fixed_batch_norm", c.network.fixed_batch_norm);
+  field("init.weights", c.init);
+  field("init.inflation", c.inflation);
+
+  field("input.clip_length", c.input.clip_length, {1, 512});
+  field("input.frame_interval", c.input.frame_interval, {1, 1000});
+  field("input.short_side", c.input.short_side, pixels);
+  field("input.antialias", c.input.antialias);
+  field("input.correct_aspect", c.input.correct_aspect);
+  field("input.frame_folder_rate", c.input.frame_folder_rate, {0.001, 1e4});
+  field("input.mean", c.input.mean, {0, 255});
+  field("input.deviation", c.input.deviation, {0.001, 255});
+
+  field("augment.sampling", c.augment.sampling);
+  field("augment.resize_first", c.augment.resize_first);
+  field("augment.crop", c.augment.crop);
+  field("augment.size", c.augment.size, pixels);
+  field("augment.scales", c.augment.scales, {0.01, 1});
+  field("augment.scale_gap", c.augment.scale_gap, {0, 100});
+  field("augment.more_positions", c.augment.more_positions);
+  field("augment.min_area", c.augment.min_area, share);
+  field("augment.flip", c.augment.flip, share);
+  field("augment.colour_jitter", c.augment.colour_jitter);
+
+  visit_views("views.validation", c.validation_views, field);
+  visit_views("views.closed_set", c.closed_set_views, field);
+  visit_views("views.open_set", c.open_set_views, field);
+
+  field("loss.evidence", c.objective.evidence);
+  field("loss.type", c.objective.loss);
+  field("loss.kl", c.objective.kl);
+  field("loss.euc", c.objective.euc);
+  field("loss.annealing", c.objective.annealing);
+  field("loss.annealing_start", c.objective.annealing_start, {1e-9, 1});
+
+  field("ced.enabled", c.debias.enabled);
+  field("ced.temporal_kernel", c.debias.temporal_kernel, {1, 15});
+  field("ced.channels", c.debias.channels, {0, 16384});
+  field("ced.shuffled_branch", c.debias.shuffled_branch);
+  field("ced.frame_branch", c.debias.frame_branch);
+  field("ced.dropout", c.debias.dropout, below_one);
+  field("ced.weight", c.objective.debias_weight, not_negative);
+  field("ced.hsic", c.objective.hsic_form);
+  field("ced.hsic_weight", c.objective.hsic_weight, not_negative);
+
+  field("optimiser.type", c.optimiser.kind);
+  field("optimiser.rate", c.optimiser.rate, not_negative);
+  field("optimiser.head_rate_factor", c.optimiser.head_rate_factor, not_negative);
+  field("optimiser.momentum", c.optimiser.momentum, below_one);
+  field("optimiser.nesterov", c.optimiser.nesterov);
+  field("optimiser.weight_decay", c.optimiser.weight_decay, not_negative);
+  field("optimiser.decay_all", c.optimiser.decay_all);
+  field("optimiser.clip", c.optimiser.clip, not_negative);
+  field("optimiser.average_decay", c.optimiser.average_decay, below_one);
+
+  field("schedule.type", c.schedule.kind);
+  field("schedule.epochs", c.schedule.epochs, count);
+  field("schedule.milestones", c.schedule.milestones, count);
+  field("schedule.factor", c.schedule.factor, share);
+  field("schedule.warmup_epochs", c.schedule.warmup_epochs, {0, 1e6});
+  field("schedule.warmup_start", c.schedule.warmup_start, share);
+
+  field("train.epochs", c.epochs, count);
+  field("train.batch", c.batch, {1, 4096});
+  field("train.seed", c.seed, {0, 9e18});
+  field("train.validation_share", c.validation_share, {0, 0.9});
+  field("train.validate_every", c.validate_every, count);
+  field("train.checkpoint_minutes", c.checkpoint_minutes, not_negative);
+
+  field("threshold.fit_on", c.threshold_source);
+  field("threshold.accept", c.accept, {0.01, 1});
+  field("threshold.windows", c.threshold_windows, {0.01, 3600});
+  field("allow_bf16", c.allow_bf16);
+}
+
+/// Reads one value. The message of what it throws completes "KEY must be ...".
+template <class Type>
+void read_value(const Json& json, Type& value, Range range) {
+  if constexpr (std::is_enum_v<Type>) {
+    std::vector<std::string> names;
+    for (const auto& [choice, name] : magic_enum::enum_entries<Type>()) {
+      names.emplace_back(name);
+      if (!json.is_string() || name_key(json.get<std::string>()) != name_key(name)) continue;
+      value = choice;
+      return;
+    }
+    throw Error("one of {}", join(names));
+  } else if constexpr (std::is_same_v<Type, bool>) {
+    if (!json.is_boolean()) throw Error("true or false");
+    json.get_to(value);
+  } else if constexpr (std::is_same_v<Type, std::string>) {
+    if (!json.is_string()) throw Error("text");
+    json.get_to(value);
+  } else if constexpr (std::is_arithmetic_v<Type>) {
+    const double number = json.is_number() ? json.get<double>() : NAN;
+    if (!(number >= range.low && number <= range.high) ||
+        (std::is_integral_v<Type> && number != std::floor(number))) {
+      throw Error("a {}number from {:g} to {:g}", std::is_integral_v<Type> ? "whole " : "", range.low,
+                  range.high);
+    }
+    json.get_to(value);
+  } else {
+    if (!json.is_array()) throw Error("a list in square brackets");
+    if constexpr (requires { value.resize(0); }) value.resize(json.size());
+    if (json.size() != value.size()) throw Error("a list of {}", value.size());
+    for (size_t i = 0; i < value.size(); ++i) read_value(json[i], value[i], range);
+  }
+}
+
+struct KeyWriter {
+  Json& keys;
+
+  template <class Type>
+  void operator()(const std::string& key, const Type& value, Range /*range*/ = {}) const {
+    if constexpr (std::is_enum_v<Type>) {
+      keys[key] = magic_enum::enum_name(value);
+    } else {
+      keys[key] = value;
+    }
+  }
+};
+
+struct KeyReader {
+  const std::string& wanted;
+  const Json& json;
+
+  template <class Type>
+  void operator()(const std::string& key, Type& value, Range range = {}) const {
+    if (key == wanted) read_value(json, value, range);
+  }
+};
+
+Json dotted_keys(const Config& config) {
+  Json keys;
+  visit_keys(config, KeyWriter{keys});
+  return keys;
+}
+
+/// The key that was meant: one whose last word is the mistyped key's, or else the nearest.
+std::string suggest_key(const std::string& typed, const Json& known) {
+  const auto last_word = [](const std::string& key) { return key.substr(key.rfind('.') + 1); };
+  std::vector<std::string> keys;
+  std::vector<std::string> words;
+  for (const auto& [key, value] : known.items()) {
+    keys.push_back(key);
+    words.push_back(last_word(key));
+  }
+  const std::string word = typed.find('.') == std::string::npos ? closest(typed, words) : last_word(typed);
+  if (word == "epochs" && !typed.starts_with("s")) return "train.epochs";
+  if (std::ranges::count(words, word) > 0)
+    std::erase_if(keys, [&](const auto& key) { return last_word(key) != word; });
+  return closest(typed, keys);
+}
+
+void apply_keys(Config& config, const Json& object, const std::string& prefix, const std::string& source) {
+  const Json known = dotted_keys(config);
+  for (const auto& [name, value] : object.items()) {
+    const std::string key = prefix + lower(name);
+    if (value.is_object() && !known.contains(key) && std::ranges::count(key, '.') < 2) {
+      apply_keys(config, value, key + ".", source);
+      continue;
+    }
+    if (!known.contains(key))
+      throw Error("{}: there is no key '{}'; did you mean '{}'?", source, key, suggest_key(key, known));
+    try {
+      visit_keys(config, KeyReader{key, value});
+    } catch (const Error& expected) {
+      throw Error("{}: '{}' must be {}", source, key, expected.what());
+    }
+  }
+}
+
+void require(bool holds, std::string_view message) {
+  if (!holds) throw Error("the config does not fit together: {}", message);
+}
+
+}  // namespace
+
+Json to_json(const Config& config) {
+  const Json keys = dotted_keys(config);
+  Json nested;
+  for (const auto& [key, value] : keys.items()) {
+    std::string pointer = "/" + key;
+    std::ranges::replace(pointer, '.', '/');
+    nested[Json::json_pointer(pointer)] = value;
+  }
+  return nested;
+}
+
+void apply_json(Config& config, const Json& keys, const std::string& source) {
+  if (!keys.is_object()) throw Error("{}: a config is a JSON object, in curly brackets", source);
+  apply_keys(config, keys, "", source);
+}
+
+std::vector<std::string> differing_keys(const Config& a, const Config& b) {
+  const Json first = dotted_keys(a);
+  const Json second = dotted_keys(b);
+  std::vector<std::string> keys;
+  for (const auto& [key, value] : first.items()) {
+    if (value != second[key]) keys.push_back(key);
+  }
+  return keys;
+}
+
+void validate(const Config& config) {
+  const auto is_odd = [](int kernel) { return kernel % 2 == 1; };
+  require(is_odd(config.network.stem_kernel), "network.stem_kernel must be odd");
+  for (const std::vector<int>& kernels : config.network.temporal_kernels) {
+    require(!kernels.empty() && std::ranges::all_of(kernels, is_odd),
+            "each list in network.temporal_kernels needs odd numbers");
+  }
+  require(!config.augment.scales.empty(), "augment.scales needs at least one scale");
+  require(config.debias.shuffled_branch || config.debias.frame_branch,
+          "keep ced.shuffled_branch or ced.frame_branch; ced.enabled=false switches all of CED off");
+  require(config.schedule.kind != ScheduleKind::cosine || config.epochs <= config.schedule.epochs,
+          "a cosine schedule ends at rate 0, so raise schedule.epochs to train.epochs");
+  for (const Views* views : {&config.validation_views, &config.closed_set_views, &config.open_set_views}) {
+    require(views->size <= config.input.short_side,
+            "the size of every view must be at most input.short_side");
+  }
+  try {
+    describe_network(config.network, 2, config.debias)
+        .shapes(
+            {1, Graph::input_channels, config.input.clip_length, config.augment.size, config.augment.size});
+  } catch (const Error& error) {
+    require(
+        false,
+        std::format("{}; raise input.clip_length, or lower network.temporal_strides or ced.temporal_kernel",
+                    error.what()));
+  }
+}
+
+}  // namespace evact

@@ -1,0 +1,176 @@
+#include "evact/recognition/model.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <magic_enum/magic_enum.hpp>
+
+#include "evact/core/error.h"
+#include "evact/core/json.h"
+#include "evact/core/text.h"
+#include "evact/engine/engine.h"
+#include "evact/weights/fetch.h"
+
+namespace evact {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Raise it when an older evact would misread the file, and add a stored file to tests/data.
+constexpr int format_version = 1;
+
+template <class Enum>
+Enum parse_enum(const Json& name) {
+  const auto value = magic_enum::enum_cast<Enum>(name.get<std::string>());
+  if (!value) throw Error("it names the unknown choice '{}'", name.get<std::string>());
+  return *value;
+}
+
+Json threshold_to_json(const Threshold& threshold) {
+  Json scores = Json::array();
+  for (const Score& score : threshold.scores) {
+    scores.push_back({magic_enum::enum_name(score.split), score.label, score.predicted,
+                      score.confidence.value_or(0), score.uncertainty});
+  }
+  Json json{{"precision", magic_enum::enum_name(threshold.precision)},
+            {"view", threshold.window ? "window" : "video"},
+            {"value", threshold.value},
+            {"accept", threshold.accept},
+            {"scores", scores}};
+  if (threshold.window) json["seconds"] = *threshold.window;
+  return json;
+}
+
+Threshold threshold_from_json(const Json& json) {
+  Threshold threshold{.precision = parse_enum<Precision>(json.at("precision")),
+                      .value = json.at("value"),
+                      .accept = json.at("accept")};
+  if (json.at("view") != "video") threshold.window = json.at("seconds").get<double>();
+  for (const Json& row : json.at("scores")) {
+    threshold.scores.push_back(
+        {.video = std::format("{}_{:04}", row.at(0).get<std::string>(), threshold.scores.size()),
+         .split = parse_enum<Role>(row.at(0)),
+         .label = row.at(1),
+         .predicted = row.at(2),
+         .confidence = row.at(3).get<double>(),
+         .uncertainty = row.at(4)});
+  }
+  return threshold;
+}
+
+std::string_view entry(const TensorFile& file, const std::string& key) {
+  const auto found = file.metadata.find(key);
+  return found == file.metadata.end() ? "" : std::string_view(found->second);
+}
+
+[[noreturn]] void damaged(const fs::path& path, const std::exception& cause) {
+  throw Error("{}: its metadata is damaged: {}; restore the file from a copy", path.string(), cause.what());
+}
+
+}  // namespace
+
+void StoredHeader::write_to(TensorFile& file) const {
+  Config shareable = config;
+  shareable.init = without_secrets(config.init);
+  file.metadata["format_version"] = std::to_string(format_version);
+  file.metadata["kind"] = kind;
+  file.metadata["config"] = json_text(to_json(shareable));
+  file.metadata["classes"] = json_text(Json(classes));
+}
+
+std::optional<StoredHeader> StoredHeader::read_from(const TensorFile& file, const fs::path& path) {
+  if (!entry(file, "kind").starts_with("evact-")) return {};
+  if (parse_integer(entry(file, "format_version")).value_or(0) > format_version) {
+    throw Error("{}: it has format version {}, and this evact reads up to {}; upgrade evact", path.string(),
+                entry(file, "format_version"), format_version);
+  }
+  try {
+    StoredHeader header{.kind = std::string(entry(file, "kind")),
+                        .classes = Json::parse(entry(file, "classes"))};
+    apply_json(header.config, Json::parse(entry(file, "config")), path);
+    validate(header.config);
+    return header;
+  } catch (const Json::exception& error) {
+    damaged(path, error);
+  }
+}
+
+const Threshold& Model::threshold(Precision precision, std::optional<double> window) const {
+  // A whole video stands for a window longer than any that is asked for.
+  const auto length = [](std::optional<double> seconds) { return std::log(seconds.value_or(1e9)); };
+  const Threshold* nearest = nullptr;
+  const auto distance = [&](const Threshold& other) {
+    return std::abs(length(other.window) - length(window));
+  };
+  for (const Threshold& candidate : thresholds) {
+    if (candidate.precision == precision &&
+        (nearest == nullptr || distance(candidate) < distance(*nearest))) {
+      nearest = &candidate;
+    }
+  }
+  if (nearest == nullptr) {
+    throw Error(
+        "the model has no threshold for {0}; fit one with 'evact calibrate MODEL DATA --precision {0} --out "
+        "NEW'",
+        magic_enum::enum_name(precision));
+  }
+  return *nearest;
+}
+
+Precision Model::best_precision() const {
+  const bool fitted = std::ranges::count(thresholds, Precision::bf16, &Threshold::precision) > 0;
+  return fitted && config.allow_bf16 && cpu_has_bf16() ? Precision::bf16 : Precision::fp32;
+}
+
+Model load_model(const fs::path& path) {
+  const fs::path file_path = fs::is_directory(path) ? path / model_file_name : path;
+  if (file_path != path && !fs::exists(file_path)) {
+    throw Error("{}: it holds no {}; if its training was cut short, finish it with --resume", path.string(),
+                model_file_name.string());
+  }
+  const TensorFile file = read_tensor_file(file_path);
+  auto header = StoredHeader::read_from(file, file_path);
+  if (!header)
+    throw Error("{}: these are weights and not a model; make one with 'evact import'", file_path.string());
+  if (header->kind != "evact-model")
+    throw Error("{}: this is a checkpoint; give its run folder", file_path.string());
+
+  Model model{std::move(header->config), std::move(header->classes)};
+  if (model.classes.size() < 2) throw Error("{}: it names fewer than two classes", file_path.string());
+  model.weights = take_weights(model.graph(), file.tensors, file_path.string());
+  try {
+    for (const Json& json : Json::parse(entry(file, "thresholds")))
+      model.thresholds.push_back(threshold_from_json(json));
+  } catch (const std::exception& error) {
+    damaged(file_path, error);
+  }
+  return model;
+}
+
+void save_model(const Model& model, const fs::path& path) {
+  TensorFile file{model.weights};
+  StoredHeader{"evact-model", model.config, model.classes}.write_to(file);
+  Json thresholds = Json::array();
+  for (const Threshold& threshold : model.thresholds) thresholds.push_back(threshold_to_json(threshold));
+  file.metadata["thresholds"] = json_text(thresholds);
+  write_safetensors(path, file);
+}
+
+Model import_model(const std::string& weights, const Config& config, std::vector<std::string> classes) {
+  const std::string source = without_secrets(weights);
+  const Weights stored = read_tensor_file(fetch_weights(weights)).tensors;
+  const int count = count_classes(stored, source);
+  if (count < 2) throw Error("{}: its classifier has fewer than two classes", source);
+  if (classes.empty()) {
+    for (int number = 0; number < count; ++number) classes.push_back(std::to_string(number));
+  }
+  if (std::ssize(classes) != count) {
+    throw Error("{}: its classifier has {} classes, but --classes names {}", source, count, classes.size());
+  }
+  Model model{config, std::move(classes)};
+  model.config.debias.temporal_kernel = debias_kernel(stored).value_or(config.debias.temporal_kernel);
+  model.weights = take_weights(model.graph(), stored, source);
+  return model;
+}
+
+}  // namespace evact

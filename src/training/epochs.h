@@ -1,0 +1,26 @@
+#pragma once
+
+#include "checkpoint.h"
+#include "evact/autograd/trainer.h"
+#include "evact/data/loader.h"
+
+namespace evact {
+
+struct Run {
+  fs::path folder;
+  Split split;
+  const ClipLoader& loader;
+  Compute compute;
+  /// Where the run stands. Its `state` is filled only while it is saved.
+  Checkpoint position;
+
+  int64_t steps_per_epoch() const {
+    return (std::ssize(split.training.videos) + position.config.batch - 1) / position.config.batch;
+  }
+  int64_t total_steps() const { return steps_per_epoch() * position.config.epochs; }
+};
+
+/// Steps from the run's position to its last epoch, with validation, curves and checkpoints on the way.
+void run_epochs(Run& run, Trainer& trainer);
+
+}  // namespace evact

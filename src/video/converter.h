@@ -1,0 +1,40 @@
+#pragma once
+
+#include <tuple>
+
+#include <opencv2/core/mat.hpp>
+
+#include "ffmpeg.h"
+
+namespace evact {
+
+/// What turns a stored picture upright: a transposition, then flips.
+struct Orientation {
+  explicit Orientation(const AVStream& stream);
+
+  bool transpose = false;
+  bool flip_x = false;
+  bool flip_y = false;
+};
+
+/// Turns decoded frames into upright RGB of one size, whatever changes in the middle of the stream.
+class Converter {
+ public:
+  explicit Converter(const AVStream& stream);
+
+  /// Empty if swscale does not know the pixel format. The pixels are valid until the next call.
+  cv::Mat convert(const AVFrame& frame);
+
+ private:
+  using Source = std::tuple<int, int, int, AVColorSpace, AVColorRange>;
+
+  void prepare(const AVFrame& frame);
+
+  Orientation orientation_;
+  ffmpeg::Frame rgb_;
+  ffmpeg::Scaler scaler_;
+  Source source_{};
+  cv::Mat transposed_;
+};
+
+}  // namespace evact

@@ -1,0 +1,119 @@
+#include "decoder.h"
+
+#include <algorithm>
+
+#include "evact/video/reader.h"
+
+namespace evact {
+namespace {
+
+// Playlists (hls, concat, dash) are left out because they open other files, and "tty" because it plays text.
+constexpr const char* containers =
+    "apng,asf,av1,avi,dhav,dv,flv,gif,h264,hevc,ivf,m4v,matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,mxf,nut,obu,"
+    "ogg,rm,"
+    "wtv,yuv4mpegpipe";
+constexpr int64_t max_pixels = int64_t{8192} * 8192;
+// More than the frames that any decoder holds back.
+constexpr int max_failures_while_draining = 64;
+
+ffmpeg::Input open_input(const fs::path& path) {
+  [[maybe_unused]] static const bool quiet = (av_log_set_level(AV_LOG_QUIET), true);
+  std::error_code error;
+  const uintmax_t size = fs::file_size(path, error);
+  if (error) throw UnreadableVideo(path, error.message());
+  if (size == 0) throw UnreadableVideo(path, "the file is empty");
+
+  AVDictionary* options = nullptr;
+  av_dict_set(&options, "protocol_whitelist", "file", 0);
+  av_dict_set(&options, "format_whitelist", containers, 0);
+  AVFormatContext* context = nullptr;
+  int code = avformat_open_input(&context, ("file:" + path.string()).c_str(), nullptr, &options);
+  av_dict_free(&options);
+  ffmpeg::Input input(context);
+  if (code >= 0) code = avformat_find_stream_info(context, nullptr);
+  if (code == AVERROR_INVALIDDATA || code == AVERROR(EINVAL) || code == AVERROR_EOF) {
+    throw UnreadableVideo(path, "not a video, or damaged or cut short; copy or export it again");
+  }
+  if (code < 0) throw UnreadableVideo(path, ffmpeg::error_text(code));
+  return input;
+}
+
+}  // namespace
+
+Decoder::Decoder(fs::path path) : path_(std::move(path)), input_(open_input(path_)) {
+  const int best = av_find_best_stream(input_.get(), AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0);
+  if (best < 0 || (input_->streams[best]->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0) {
+    throw UnreadableVideo(path_, "it has no video stream");
+  }
+  stream_ = input_->streams[best];
+  for (unsigned i = 0; i < input_->nb_streams; ++i) {
+    if (input_->streams[i] != stream_) input_->streams[i]->discard = AVDISCARD_ALL;
+  }
+  const int64_t pixels = int64_t{stream_->codecpar->width} * stream_->codecpar->height;
+  if (pixels <= 0) throw UnreadableVideo(path_, "no frame of it can be decoded");
+  if (pixels > max_pixels)
+    throw UnreadableVideo(path_, "its frames are larger than the limit of 8192x8192 pixels");
+}
+
+void Decoder::open_codec() {
+  const AVCodec* kind = avcodec_find_decoder(stream_->codecpar->codec_id);
+  if (kind == nullptr)
+    throw UnreadableVideo(path_, "FFmpeg has no decoder for its codec; export it as H.264");
+  codec_.reset(avcodec_alloc_context3(kind));
+  int code = avcodec_parameters_to_context(codec_.get(), stream_->codecpar);
+  codec_->pkt_timebase = stream_->time_base;
+  codec_->thread_count = 1;  // the loader runs videos in parallel
+  codec_->max_pixels = max_pixels;
+  if (code >= 0) code = avcodec_open2(codec_.get(), kind, nullptr);
+  if (code < 0) throw UnreadableVideo(path_, "its decoder does not start: " + ffmpeg::error_text(code));
+}
+
+AVPacket* Decoder::next_packet() {
+  do {
+    av_packet_unref(packet_.get());
+    // A damaged tail ends the video, as it does for the ffmpeg program.
+    if (av_read_frame(input_.get(), packet_.get()) < 0) return nullptr;
+  } while (packet_->stream_index != stream_->index || packet_->size == 0);
+  return packet_.get();
+}
+
+void Decoder::send_packet() {
+  AVPacket* packet = next_packet();
+  draining_ = packet == nullptr;
+  if (packet != nullptr) {
+    if (packet->pts == AV_NOPTS_VALUE)
+      packet->pts = packet->dts == AV_NOPTS_VALUE ? expected_stamp_ : packet->dts;
+    expected_stamp_ = av_sat_add64(packet->pts, std::max<int64_t>(packet->duration, 1));
+  }
+  avcodec_send_packet(codec_.get(), packet);  // a damaged packet gives no frame, and the index shows that
+}
+
+const AVFrame* Decoder::next_frame() {
+  if (!codec_) open_codec();
+  while (true) {
+    const int code = avcodec_receive_frame(codec_.get(), frame_.get());
+    if (code == 0) {
+      if (frame_->pts == AV_NOPTS_VALUE) frame_->pts = expected_stamp_;
+      return frame_.get();
+    }
+    if (!draining_) {
+      send_packet();
+    } else if (code == AVERROR_EOF || ++failures_while_draining_ > max_failures_while_draining) {
+      return nullptr;
+    }
+  }
+}
+
+bool Decoder::seek(int64_t stamp) {
+  if (!codec_) {
+    // Encoders name themselves in the first packet, and decoders work round their faults accordingly.
+    open_codec();
+    send_packet();
+  }
+  if (av_seek_frame(input_.get(), stream_->index, stamp, AVSEEK_FLAG_BACKWARD) < 0) return false;
+  avcodec_flush_buffers(codec_.get());
+  draining_ = false;
+  return true;
+}
+
+}  // namespace evact

@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <optional>
+
+#include "converter.h"
+#include "decoder.h"
+#include "evact/video/reader.h"
+
+namespace evact {
+namespace {
+
+struct Entry {
+  int64_t stamp;
+  int64_t duration;
+  bool key;
+};
+
+// An MPEG-4 packet this small may be a placeholder (an N-VOP), which gives no frame.
+constexpr int max_placeholder_bytes = 19;
+
+bool strictly_rising(const std::vector<Entry>& entries) {
+  return std::ranges::adjacent_find(entries, std::greater_equal{}, &Entry::stamp) == entries.end();
+}
+
+/// VP8 has packets that show nothing, and interlaced video may spend two packets on a frame.
+bool has_a_frame_per_packet(const AVCodecParameters& codec) {
+  if (codec.field_order != AV_FIELD_PROGRESSIVE && codec.field_order != AV_FIELD_UNKNOWN) return false;
+  constexpr std::array plain{AV_CODEC_ID_H264,  AV_CODEC_ID_HEVC,  AV_CODEC_ID_AV1,    AV_CODEC_ID_VP9,
+                             AV_CODEC_ID_MPEG4, AV_CODEC_ID_MJPEG, AV_CODEC_ID_PRORES, AV_CODEC_ID_RAWVIDEO};
+  return std::ranges::count(plain, codec.codec_id) > 0;
+}
+
+/// Gives nothing at the first sign that packets and frames may differ.
+std::optional<std::vector<Entry>> scan_packets(Decoder& decoder) {
+  const AVCodecParameters& codec = *decoder.stream().codecpar;
+  if (!has_a_frame_per_packet(codec)) return {};
+  std::vector<Entry> entries;
+  std::optional<int64_t> first_stamp;
+  while (const AVPacket* packet = decoder.next_packet()) {
+    const bool key = (packet->flags & AV_PKT_FLAG_KEY) != 0;
+    if (packet->pts == AV_NOPTS_VALUE || (packet->flags & AV_PKT_FLAG_CORRUPT) != 0) return {};
+    if (codec.codec_id == AV_CODEC_ID_MPEG4 && packet->size <= max_placeholder_bytes) return {};
+    // Pictures shown before the first keyframe refer to others that were cut off.
+    if (first_stamp ? packet->pts < *first_stamp : !key) return {};
+    first_stamp = first_stamp.value_or(packet->pts);
+    if ((packet->flags & AV_PKT_FLAG_DISCARD) == 0) entries.push_back({packet->pts, packet->duration, key});
+  }
+  std::ranges::sort(entries, {}, &Entry::stamp);
+  if (!strictly_rising(entries)) return {};
+  return entries;
+}
+
+std::vector<Entry> decode_all(Decoder& decoder) {
+  std::vector<Entry> entries;
+  while (const AVFrame* frame = decoder.next_frame()) {
+    entries.push_back({frame->pts, frame->duration, (frame->flags & AV_FRAME_FLAG_KEY) != 0});
+  }
+  return entries;
+}
+
+FrameIndex make_index(const fs::path& path, const Decoder& decoder, std::vector<Entry> entries) {
+  if (entries.empty()) throw UnreadableVideo(path, "no frame of it can be decoded");
+  const AVStream& stream = decoder.stream();
+  const AVRational aspect = decoder.pixel_aspect();
+  FrameIndex index{.width = stream.codecpar->width,
+                   .height = stream.codecpar->height,
+                   .pixel_aspect = aspect.num > 0 ? av_q2d(aspect) : 1,
+                   .codec = avcodec_get_name(stream.codecpar->codec_id)};
+  if (Orientation(stream).transpose) {
+    std::swap(index.width, index.height);
+    index.pixel_aspect = 1 / index.pixel_aspect;
+  }
+
+  // Misordered stamps, as from packed B-frames in AVI, cannot tell where a seek has landed.
+  const bool seekable = strictly_rising(entries);
+  for (const Entry& entry : entries) {
+    if (seekable && entry.key) index.keyframes.push_back(index.frames());
+    index.stamps.push_back(entry.stamp);
+  }
+
+  std::ranges::sort(entries, {}, &Entry::stamp);
+  const auto seconds = [&](int64_t ticks) { return static_cast<double>(ticks) * av_q2d(stream.time_base); };
+  for (const Entry& entry : entries)
+    index.times.push_back(seconds(av_sat_sub64(entry.stamp, entries.front().stamp)));
+  const AVRational rate = decoder.frame_rate();
+  const double usual_duration = rate.num > 0 ? av_q2d(av_inv_q(rate)) : 0;
+  index.duration =
+      index.times.back() + (entries.back().duration > 0 ? seconds(entries.back().duration) : usual_duration);
+  return index;
+}
+
+}  // namespace
+
+FrameIndex index_video(const fs::path& path, Indexing method) {
+  if (method == Indexing::fast) {
+    Decoder decoder(path);
+    if (auto entries = scan_packets(decoder)) return make_index(path, decoder, std::move(*entries));
+  }
+  Decoder decoder(path);
+  return make_index(path, decoder, decode_all(decoder));
+}
+
+}  // namespace evact
