@@ -19,7 +19,7 @@ function(evact_embed name path)
 endfunction()
 
 evact_module(core
-  LIBRARIES indicators::indicators mimalloc OpenSSL::Crypto
+  LIBRARIES ICU::uc indicators::indicators mimalloc OpenSSL::Crypto
   SOURCES console.cpp csv.cpp error.cpp files.cpp random.cpp sha256.cpp tensor.cpp text.cpp)
 target_link_libraries(evact_core PUBLIC magic_enum::magic_enum nlohmann_json::nlohmann_json Threads::Threads)
 
@@ -62,7 +62,7 @@ endforeach()
 
 evact_module(training USES autograd recognition
   LIBRARIES Crc32c::crc32c
-  SOURCES checkpoint.cpp epochs.cpp tensorboard.cpp train.cpp)
+  SOURCES checkpoint.cpp epochs.cpp tensorboard.cpp train.cpp training_data.cpp)
 
 evact_module(evaluation USES recognition
   LIBRARIES pantor::inja

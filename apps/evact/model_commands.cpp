@@ -14,8 +14,16 @@
 namespace evact::cli {
 namespace {
 
-void print_model(const Model& model, const fs::path& path) {
-  std::cout << std::format("Wrote {}, with {} classes\n", printable(path.string()), model.classes.size());
+fs::path model_to_write(const fs::path& out, bool overwrite) {
+  fs::path path = fs::is_directory(out) ? out / model_file_name : out;
+  check_replaceable(path, overwrite);
+  return path;
+}
+
+/// `fitted_on` says what kind of videos gave the threshold.
+void print_model(const Model& model, const fs::path& path, std::string_view fitted_on = "known") {
+  std::cout << std::format("The model is {}, with {} classes\n", printable(path.string()),
+                           model.classes.size());
   if (model.thresholds.empty()) {
     std::cout << "It has no threshold yet; 'evact calibrate' fits one\n";
     return;
@@ -27,8 +35,8 @@ void print_model(const Model& model, const fs::path& path) {
   const auto right =
       std::ranges::count_if(scores, [](const Score& score) { return score.label == score.predicted; });
   std::cout << std::format("Of the {} {} videos that this was fitted on, {} get the right class ({:.1f}%)\n",
-                           scores.size(), scores.front().split == Role::train ? "training" : "held-out",
-                           right, 100.0 * static_cast<double>(right) / static_cast<double>(scores.size()));
+                           scores.size(), fitted_on, right,
+                           100.0 * static_cast<double>(right) / static_cast<double>(scores.size()));
 }
 
 void print_unreadable(const std::vector<Unreadable>& unreadable) {
@@ -49,30 +57,31 @@ void Train::run() const {
   request.config.epochs = epochs.value_or(request.config.epochs);
   request.config.seed = seed.value_or(request.config.seed);
 
-  std::vector<std::pair<fs::path, Subset>> sources{{data, Subset::train}};
-  if (!validation.empty()) sources.emplace_back(validation, Subset::test);
+  std::vector<DataOptions::Source> sources{{data, Subset::train}};
+  if (!validation.empty()) sources.push_back({validation});
   std::vector<Dataset> datasets = data_options.read(sources);
   request.data = std::move(datasets.front());
   if (!validation.empty()) request.validation = std::move(datasets.back());
 
   const TrainResult result = train(std::move(request));
-  print_model(result.model, out / model_file_name);
+  print_model(result.model, out / model_file_name,
+              result.model.config.threshold_source == ThresholdSource::training ? "training" : "held-out");
   print_unreadable(result.unreadable);
 }
 
 void Import::run() const {
-  check_replaceable(out, overwrite);
+  const fs::path path = model_to_write(out, overwrite);
   const Config resolved = config.resolve();
   validate(resolved);
   Model model = import_model(weights, resolved,
-                             classes.empty() ? std::vector<std::string>() : read_class_names(classes));
+                             classes.empty() ? std::vector<std::string>() : read_class_list(classes).names);
   if (threshold) model.thresholds.push_back({.value = *threshold, .accept = resolved.accept});
-  save_model(model, out);
-  print_model(model, out);
+  save_model(model, path);
+  print_model(model, path);
 }
 
 void Calibrate::run() const {
-  check_replaceable(out, overwrite);
+  const fs::path path = model_to_write(out, overwrite);
   Model loaded = load_model(model);
   Config& config = loaded.config;
   config.accept = accept.value_or(config.accept);
@@ -85,8 +94,8 @@ void Calibrate::run() const {
   const ClipLoader loader(config.input);
   const std::vector<Unreadable> unreadable = set_aside_unreadable(known, loader, resolved.threads);
   calibrate(loaded, known, Role::calibration, loader, resolved);
-  save_model(loaded, out);
-  print_model(loaded, out);
+  save_model(loaded, path);
+  print_model(loaded, path);
   print_unreadable(unreadable);
 }
 

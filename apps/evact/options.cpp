@@ -26,16 +26,17 @@ std::vector<std::string> Exclusions::resolve(const std::vector<std::string>& pre
       throw Error("--exclude {}: there is no such class; did you mean '{}'?", name, closest(name, present));
   }
   std::vector<std::string> names = classes;
-  for (const fs::path& list : lists) std::ranges::move(read_class_names(list), std::back_inserter(names));
+  for (const fs::path& list : lists)
+    std::ranges::move(read_class_list(list).names, std::back_inserter(names));
   return names;
 }
 
-std::vector<Dataset> DataOptions::read(const std::vector<std::pair<fs::path, Subset>>& sources) const {
+std::vector<Dataset> DataOptions::read(const std::vector<Source>& sources) const {
   DatasetOptions options{.roots = roots, .split = split};
-  if (!classes.empty()) options.class_names = read_class_names(classes);
   std::vector<Dataset> datasets;
   std::vector<std::string> present;
-  for (const auto& [path, usual] : sources) {
+  for (const auto& [path, usual, known] : sources) {
+    options.classes = known && !classes.empty() ? read_class_list(classes) : ClassList();
     options.subset = usual;
     if (!subset.empty()) options.subset = subset == "train" ? Subset::train : Subset::test;
     std::ranges::copy(datasets.emplace_back(read_dataset(path, options)).classes,
@@ -48,7 +49,11 @@ std::vector<Dataset> DataOptions::read(const std::vector<std::pair<fs::path, Sub
 
 Config ConfigOptions::resolve(const std::optional<Config>& fallback) const {
   Config config = name.empty() && fallback ? *fallback : load_config(name.empty() ? "default" : name);
-  for (const std::string& setting : settings) apply_setting(config, setting);
+  try {
+    for (const std::string& setting : settings) apply_setting(config, setting);
+  } catch (const Error& error) {
+    throw UsageError("{}", error.what());
+  }
   return config;
 }
 

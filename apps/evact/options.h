@@ -36,8 +36,15 @@ struct DataOptions {
   std::string subset;
   Exclusions exclusions;
 
-  /// Reads each data set, with the subset that it defaults to, and removes the excluded classes from all.
-  std::vector<Dataset> read(const std::vector<std::pair<fs::path, Subset>>& sources) const;
+  struct Source {
+    fs::path path;
+    Subset usual_subset = Subset::test;
+    /// Whether --classes names its numbers.
+    bool known = true;
+  };
+
+  /// Reads each data set, and removes the excluded classes from all.
+  std::vector<Dataset> read(const std::vector<Source>& sources) const;
 };
 
 struct ConfigOptions {

@@ -52,8 +52,8 @@ double median_milliseconds(int repeats, const std::function<void()>& work) {
 
 void Eval::run() const {
   const Model loaded = load_model(model);
-  std::vector<std::pair<fs::path, Subset>> sources{{known, Subset::test}};
-  for (const fs::path& path : unknown) sources.emplace_back(path, Subset::test);
+  std::vector<DataOptions::Source> sources{{known}};
+  for (const fs::path& path : unknown) sources.push_back({.path = path, .known = path == known});
   const std::vector<Dataset> datasets = data_options.read(sources);
   const Json metrics = evaluate(loaded, {.known = datasets.front(),
                                          .unknown = {datasets.begin() + 1, datasets.end()},

@@ -102,6 +102,7 @@ std::optional<CsvTable> CsvTable::find(std::string_view text, const std::vector<
       if (!std::ranges::all_of(required, count)) continue;
 
       table.source_ = std::move(source);
+      table.separator_ = separator;
       CsvParser parser(text.substr(lines[line].data() - text.data()), separator, static_cast<int>(line) + 1);
       const CsvRow header = parser.row();
       for (const std::string& name : table.columns_) {
@@ -138,6 +139,10 @@ std::string CsvTable::required_text(const CsvRow& row, std::string_view column) 
 std::optional<double> CsvTable::number(const CsvRow& row, std::string_view column) const {
   std::string cell = text(row, column);
   if (cell.empty()) return std::nullopt;
+  if (separator_ == ',' && cell.size() > 4 && cell[cell.size() - 4] == ',' && !cell.starts_with("0,")) {
+    throw Error("{}: the comma in '{}' may mark decimals or thousands; write a point, or nothing", place(row),
+                cell);
+  }
   std::ranges::replace(cell, ',', '.');
   if (const auto value = parse_number(cell)) return value;
   throw Error("{}: '{}' in the column '{}' is not a plain number", place(row), text(row, column), column);

@@ -7,6 +7,8 @@
 #include <cstring>
 #include <numeric>
 
+#include <unicode/normalizer2.h>
+
 namespace evact {
 namespace {
 
@@ -85,15 +87,25 @@ std::string closest(std::string_view word, const std::vector<std::string>& candi
 }
 
 std::string name_key(std::string_view name) {
-  const auto is_digit_at = [&](size_t i) { return i < name.size() && name[i] >= '0' && name[i] <= '9'; };
-  std::string key;
-  for (size_t i = 0; i < name.size(); ++i) {
-    // A separator means something as a minus sign, and between digits: "1_11" is not "11_1".
-    const bool separator = name[i] == ' ' || name[i] == '_' || name[i] == '-';
-    const bool meaningful = is_digit_at(i + 1) && (name[i] == '-' || (i > 0 && is_digit_at(i - 1)));
-    if (!separator || meaningful) key += name[i];
+  // pandas writes class 1 as "1.0" in a column that has a gap.
+  if (name.ends_with(".0") && parse_integer(name.substr(0, name.size() - 2))) name.remove_suffix(2);
+  std::string folded;
+  icu::StringByteSink<std::string> sink(&folded);
+  UErrorCode status = U_ZERO_ERROR;
+  icu::Normalizer2::getNFKCCasefoldInstance(status)->normalizeUTF8(0, name, sink, nullptr, status);
+
+  const auto is_digit_at = [&](size_t i) {
+    return i < folded.size() && folded[i] >= '0' && folded[i] <= '9';
+  };
+  std::string key = folded.starts_with('-') && is_digit_at(1) ? "-" : "";
+  for (size_t i = 0; i < folded.size(); ++i) {
+    if (folded[i] != ' ' && folded[i] != '_' && folded[i] != '-') {
+      key += folded[i];
+    } else if (i > 0 && is_digit_at(i - 1) && is_digit_at(i + 1)) {
+      key += ' ';  // "1_11" is not "11_1"
+    }
   }
-  return lower(key);
+  return key;
 }
 
 }  // namespace evact

@@ -10,7 +10,7 @@ namespace evact {
 namespace {
 
 /// The names in the order of their numbers, if every line has a number of its own at the same end.
-std::optional<std::vector<std::string>> by_number(const std::vector<std::string>& lines, bool number_first) {
+std::optional<ClassList> by_number(const std::vector<std::string>& lines, bool number_first) {
   std::map<int64_t, std::string> numbered;
   for (const std::string_view line : lines) {
     // "room 1" is a name, so a number at the end needs a separator other than a space.
@@ -21,10 +21,12 @@ std::optional<std::vector<std::string>> by_number(const std::vector<std::string>
     const auto number = parse_integer(number_first ? left : right);
     if (!number || !numbered.emplace(*number, number_first ? right : left).second) return {};
   }
-  std::vector<std::string> names;
-  names.reserve(numbered.size());
-  for (auto& [number, name] : numbered) names.push_back(std::move(name));
-  return names;
+  ClassList list;
+  for (auto& [number, name] : numbered) {
+    list.names.push_back(std::move(name));
+    list.numbers.push_back(static_cast<int>(number));
+  }
+  return list;
 }
 
 }  // namespace
@@ -44,20 +46,20 @@ int ClassIndex::add(const std::string& name) {
   return entry->second;
 }
 
-std::vector<std::string> read_class_names(const fs::path& path) {
+ClassList read_class_list(const fs::path& path) {
   const std::string text = read_text(path);
   std::vector<std::string> lines;
   for (const std::string_view line : split_lines(text)) {
     if (!trim(line).empty() && !line.starts_with('#')) lines.emplace_back(trim(line));
   }
   if (lines.empty()) throw Error("{}: it names no classes; write one a line", path.string());
-  std::vector<std::string> names = by_number(lines, true).value_or(by_number(lines, false).value_or(lines));
+  ClassList list = by_number(lines, true).value_or(by_number(lines, false).value_or(ClassList{lines}));
   ClassIndex seen;
-  for (const std::string& name : names) {
+  for (const std::string& name : list.names) {
     if (seen.find(name)) throw Error("{}: the class '{}' is named twice", path.string(), name);
     seen.add(name);
   }
-  return names;
+  return list;
 }
 
 }  // namespace evact

@@ -33,6 +33,8 @@ Dataset read_any(const fs::path& path, const DatasetOptions& options) {
   return read_list(path, options);
 }
 
+std::string frames_text(int frames) { return frames > 0 ? std::to_string(frames) : ""; }
+
 std::string seconds_text(const std::optional<double>& seconds) {
   return seconds ? std::format("{}", *seconds) : "";
 }
@@ -84,11 +86,12 @@ Dataset read_dataset(const fs::path& path, const DatasetOptions& options) {
 }
 
 std::string to_csv(const Dataset& dataset) {
-  std::string text = csv_line({"video", "label", "start", "end", "group"});
+  std::string text = csv_line({"video", "label", "start", "end", "group", "frame_offset", "frame_count"});
   for (const Video& video : dataset.videos) {
     const std::string path = fs::absolute(video.path).lexically_normal();
     text += csv_line({path, video.label, seconds_text(video.start), seconds_text(video.end),
-                      video.group == path ? "" : video.group});
+                      video.group == path ? "" : video.group, frames_text(video.frame_offset),
+                      frames_text(video.frame_count)});
   }
   return text;
 }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <set>
 
+#include "evact/core/console.h"
 #include "evact/core/error.h"
 #include "evact/core/text.h"
 
@@ -23,10 +24,31 @@ bool is_folder(const fs::path& path) {
   return fs::is_directory(path, broken_link);
 }
 
-/// Images beside videos or folders are thumbnails, not frames.
+/// What cameras, editors and people leave beside videos.
+bool is_sidecar(const fs::path& path) {
+  static const std::set<std::string> extensions{
+      ".aae", ".csv", ".db",  ".doc", ".docx", ".html", ".ini",  ".json", ".lrv", ".md",   ".mp3", ".nfo",
+      ".pdf", ".srt", ".thm", ".txt", ".vtt",  ".wav",  ".xlsx", ".xml",  ".xmp", ".yaml", ".yml"};
+  return has_image_extension(path) || extensions.contains(lower(path.extension().string()));
+}
+
+/// A lone image, or images beside videos or among more folders, are thumbnails and not frames.
 bool is_frame_folder(const std::vector<fs::path>& entries) {
-  return std::ranges::any_of(entries, has_image_extension) &&
-         std::ranges::none_of(entries, has_video_extension) && std::ranges::none_of(entries, is_folder);
+  const auto images = std::ranges::count_if(entries, has_image_extension);
+  return images > 1 && std::ranges::none_of(entries, has_video_extension) &&
+         images > std::ranges::count_if(entries, is_folder);
+}
+
+bool is_run_folder(const fs::path& path) {
+  std::error_code absent;
+  return fs::exists(path / "checkpoint.safetensors", absent) ||
+         fs::exists(path / "model.safetensors", absent);
+}
+
+bool names_a_split(const fs::path& folder) {
+  static const std::set<std::string> names{"test", "testing", "train",     "training",
+                                           "val",  "valid",   "validation"};
+  return names.contains(lower(folder.filename().string()));
 }
 
 void collect_videos(const fs::path& folder, int depth, bool allow_frames, std::vector<Video>& videos) {
@@ -34,25 +56,32 @@ void collect_videos(const fs::path& folder, int depth, bool allow_frames, std::v
     throw Error("{}: folders nest deeper than {}; is there a cycle of links?", folder.string(), max_depth);
   const std::vector<fs::path> entries = list_folder(folder);
   if (allow_frames && is_frame_folder(entries)) return videos.push_back({.path = folder});
+  std::vector<fs::path> passed_over;
   for (const fs::path& entry : entries) {
     if (is_folder(entry)) {
-      const bool thumbnails = name_key(entry.filename().string()).starts_with("thumb") &&
+      const bool thumbnails = lower(entry.filename().string()).starts_with("thumb") &&
                               std::ranges::any_of(entries, has_video_extension);
       collect_videos(entry, depth + 1, !thumbnails, videos);
     } else if (has_video_extension(entry)) {
       videos.push_back({.path = entry});
+    } else if (!is_sidecar(entry) || (allow_frames && entries.size() == 1 && has_image_extension(entry))) {
+      passed_over.push_back(entry);
     }
   }
+  if (passed_over.empty()) return;
+  warn(std::format("passed over {}{}, not named like a video; a CSV can list any file",
+                   passed_over.front().string(),
+                   passed_over.size() > 1 ? std::format(" and {} more", passed_over.size() - 1) : ""));
 }
 
 }  // namespace
 
 bool has_video_extension(const fs::path& path) {
   static const std::set<std::string> extensions{
-      ".264",  ".265", ".3g2",  ".3gp",  ".asf",  ".avi",  ".dav",  ".divx", ".dv",  ".f4v",
-      ".flv",  ".gif", ".h264", ".h265", ".hevc", ".ivf",  ".m2ts", ".m2v",  ".m4v", ".mjpeg",
-      ".mjpg", ".mkv", ".mod",  ".mov",  ".mp4",  ".mpeg", ".mpg",  ".mts",  ".mxf", ".nut",
-      ".ogv",  ".qt",  ".rm",   ".rmvb", ".ts",   ".vob",  ".webm", ".wmv",  ".wtv", ".y4m"};
+      ".264", ".265",  ".3g2",  ".3gp",  ".asf",  ".avi", ".dav",  ".divx", ".dv",  ".f4v",   ".flv",
+      ".gif", ".h264", ".h265", ".hevc", ".ivf",  ".m2t", ".m2ts", ".m2v",  ".m4v", ".mjpeg", ".mjpg",
+      ".mkv", ".mod",  ".mov",  ".mp4",  ".mpeg", ".mpg", ".mts",  ".mxf",  ".nut", ".ogv",   ".qt",
+      ".rm",  ".rmvb", ".ts",   ".vob",  ".webm", ".wmv", ".wtv",  ".y4m"};
   return extensions.contains(lower(path.extension().string()));
 }
 
@@ -61,7 +90,9 @@ std::vector<fs::path> list_folder(const fs::path& folder) {
   std::vector<fs::path> entries;
   for (const auto& entry : fs::directory_iterator(folder, error)) {
     const std::string name = entry.path().filename();
-    if (!name.starts_with('.') && name != "__MACOSX" && name != "@eaDir") entries.push_back(entry.path());
+    if (!name.starts_with('.') && name != "__MACOSX" && name != "@eaDir" &&
+        !(is_folder(entry) && is_run_folder(entry)))
+      entries.push_back(entry.path());
   }
   if (error) throw Error("{}: {}", folder.string(), error.message());
   std::ranges::sort(entries, natural_less,
@@ -94,6 +125,10 @@ Dataset read_class_folders(const fs::path& folder) {
                 loose->string());
   }
   std::erase_if(class_folders, std::not_fn(is_folder));
+  if (std::ranges::count_if(class_folders, names_a_split) > 1) {
+    throw Error("{0} holds the splits of a data set and not classes; give one of them, such as {0}/train",
+                folder.string());
+  }
   if (class_folders.empty()) class_folders = {folder};
 
   Dataset dataset;

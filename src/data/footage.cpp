@@ -5,6 +5,7 @@
 #include <opencv2/core/utils/logger.hpp>
 #include <opencv2/imgcodecs.hpp>
 
+#include "evact/core/console.h"
 #include "folders.h"
 
 namespace evact {
@@ -32,14 +33,20 @@ std::shared_ptr<const FrameIndex> IndexCache::get(const fs::path& path, Indexing
   Slot& slot = slots_[{path, method}];
   all.unlock();
   const std::scoped_lock one(slot.mutex);
-  if (!slot.index) slot.index = std::make_shared<const FrameIndex>(index_video(path, method));
+  if (slot.index) return slot.index;
+  slot.index = std::make_shared<const FrameIndex>(index_video(path, method));
+  // Headers often overstate a little, but not by this much.
+  if (method == Indexing::fast && slot.index->duration < 0.7 * slot.index->declared_duration - 0.2) {
+    warn(std::format("{}: only {:.1f} of its {:.1f} s can be read, and those are used; it seems cut short",
+                     path.string(), slot.index->duration, slot.index->declared_duration));
+  }
   return slot.index;
 }
 
-Footage::Footage(const Video& video, IndexCache& indexes, Indexing method, double frame_folder_rate)
-    : path_(video.path) {
+Footage::Footage(const Video& video, IndexCache& indexes, Indexing method, const Preprocessing& options)
+    : path_(video.path), rate_(options.frame_rate) {
   if (std::error_code absent; fs::is_directory(path_, absent)) {
-    open_folder(video, frame_folder_rate);
+    open_folder(video, options.frame_folder_rate);
   } else {
     index_ = indexes.get(path_, method);
   }
@@ -52,6 +59,10 @@ Footage::Footage(const Video& video, IndexCache& indexes, Indexing method, doubl
   if (start > 0 && start >= index_->duration) {
     throw UnreadableVideo(
         path_, std::format("it ends at {:.2f} s, before the start at {} s", index_->duration, start));
+  }
+  if (video.end > 1.1 * index_->duration + 1) {
+    throw UnreadableVideo(path_, std::format("it ends at {:.2f} s, long before the end at {} s",
+                                             index_->duration, video.end.value_or(0)));
   }
   last_ = index_->frames();
   end_ = index_->duration;
@@ -68,7 +79,8 @@ void Footage::open_folder(const Video& video, double rate) {
   if (std::ssize(images_) < needed) {
     throw UnreadableVideo(path_, std::format("it has {} frames where {} are needed", images_.size(), needed));
   }
-  if (video.frame_count > 0) images_ = {images_.begin() + video.frame_offset, images_.begin() + needed};
+  if (video.frame_count > 0) images_.resize(needed);
+  images_.erase(images_.begin(), images_.begin() + video.frame_offset);
 
   const cv::Mat first = read_image(images_.front());
   FrameIndex index{
@@ -104,20 +116,33 @@ double Footage::usual_frame_time() const {
 
 bool Footage::keep_centre(double seconds) {
   const double spare = end_ - start_ - seconds;
-  if (spare < -time_tolerance || (frames() + 0.5) * usual_frame_time() < seconds) return false;
+  if (spare < -time_tolerance || (last_ - first_ + 0.5) * usual_frame_time() < seconds) return false;
   keep(start_ + spare / 2, end_ - spare / 2);
   return true;
 }
 
+int Footage::frames() const {
+  if (rate_ == 0) return last_ - first_;
+  return static_cast<int>(std::clamp(std::round((end_ - start_) * rate_), 1.0, 1e9));
+}
+
+/// The frame that is on show at that point of the resampled footage.
+int Footage::stored_number(int number) const {
+  if (rate_ == 0) return first_ + number;
+  const auto after = std::ranges::upper_bound(index_->times, start_ + number / rate_ + time_tolerance);
+  return std::clamp(static_cast<int>(after - index_->times.begin()) - 1, first_, last_ - 1);
+}
+
 void Footage::check() {
   // A file that gives one frame copes with later damage by losing frames. Images have no such way out.
-  for (int number = 0; number < (images_.empty() ? 1 : frames()); ++number) frame(number);
+  frame(0);
+  for (int number = first_ + 1; number < last_ && !images_.empty(); ++number) read_image(images_[number]);
 }
 
 cv::Mat Footage::frame(int number) {
-  if (!images_.empty()) return read_image(images_[first_ + number]);
+  if (!images_.empty()) return read_image(images_[stored_number(number)]);
   if (!reader_) reader_ = std::make_unique<VideoReader>(path_, *index_);
-  return reader_->frame(first_ + number);
+  return reader_->frame(stored_number(number));
 }
 
 }  // namespace evact

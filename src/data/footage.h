@@ -6,6 +6,7 @@
 #include <opencv2/core/mat.hpp>
 
 #include "evact/data/dataset.h"
+#include "evact/data/pipeline.h"
 #include "evact/video/reader.h"
 
 namespace evact {
@@ -24,12 +25,13 @@ class IndexCache {
   std::map<std::pair<std::string, Indexing>, Slot> slots_;
 };
 
-/// The frames that a Video stands for, numbered from 0, whether they come from a file or a folder.
+/// The frames that a Video stands for, numbered from 0 at the rate that the preprocessing asks for,
+/// whether they come from a file or a folder.
 class Footage {
  public:
-  Footage(const Video& video, IndexCache& indexes, Indexing method, double frame_folder_rate);
+  Footage(const Video& video, IndexCache& indexes, Indexing method, const Preprocessing& options);
 
-  int frames() const { return last_ - first_; }
+  int frames() const;
   cv::Size size() const { return {index_->width, index_->height}; }
   double pixel_aspect() const { return index_->pixel_aspect; }
 
@@ -47,8 +49,10 @@ class Footage {
   void open_folder(const Video& video, double rate);
   void keep(double start, double end);
   double usual_frame_time() const;
+  int stored_number(int number) const;
 
   fs::path path_;
+  double rate_;
   std::shared_ptr<const FrameIndex> index_;
   std::vector<fs::path> images_;
   std::unique_ptr<VideoReader> reader_;

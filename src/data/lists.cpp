@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <regex>
 #include <set>
 
 #include "evact/core/csv.h"
@@ -67,14 +68,40 @@ void resolve_paths(Dataset& dataset, const fs::path& list_folder, const DatasetO
     video.path = (found == roots.end() ? roots.front() : *found) / video.path;
 }
 
-Dataset from_table(const CsvTable& table) {
+/// Passing over a column "start_time" would quietly turn every part into the whole recording.
+void refuse_near_misses(const CsvTable& table, const fs::path& file) {
+  const std::vector<std::string>& columns = table.columns();
+  for (const auto& [wanted, pattern] : {std::pair{"start", "(.*[^a-z]|time)?(start|begin).*|from"},
+                                        {"end", "(.*[^a-z]|time)?(end|stop)([^a-z].*|time|s|sec.*)?|to"},
+                                        {"group", "group.*"}}) {
+    if (std::ranges::count(columns, wanted) > 0) continue;
+    for (const std::string& column : columns) {
+      if (!std::regex_match(column.substr(0, 100), std::regex(pattern))) continue;
+      throw Error(
+          "{}: is the column '{}' meant as '{}'? If so name it that, and otherwise something unlike it",
+          file.string(), column, wanted);
+    }
+  }
+}
+
+int frame_cell(const CsvTable& table, const CsvRow& row, const char* column) {
+  const double value = table.number(row, column).value_or(0);
+  if (value < 0 || value > INT32_MAX)
+    throw Error("{}: '{}' must be a number of frames", table.place(row), column);
+  return static_cast<int>(value);
+}
+
+Dataset from_table(const CsvTable& table, const fs::path& file) {
+  refuse_near_misses(table, file);
   Dataset dataset;
   for (const CsvRow& row : table.rows()) {
     const Video video{.path = listed_path(table.required_text(row, "video")),
                       .label = table.required_text(row, "label"),
                       .group = table.text(row, "group"),
                       .start = table.number(row, "start"),
-                      .end = table.number(row, "end")};
+                      .end = table.number(row, "end"),
+                      .frame_offset = frame_cell(table, row, "frame_offset"),
+                      .frame_count = frame_cell(table, row, "frame_count")};
     if (video.start.value_or(0) < 0 || (video.end && *video.end <= video.start.value_or(0))) {
       throw Error("{}: start and end must be seconds with 0 <= start < end", table.place(row));
     }
@@ -119,26 +146,38 @@ std::optional<std::map<int, std::string>> names_from_folders(const std::vector<L
   return folders.size() == names.size() ? std::optional(names) : std::nullopt;
 }
 
-std::map<int, std::string> name_numbers(const std::vector<ListLine>& lines,
-                                        const std::vector<std::string>& given) {
-  const auto from_folders = names_from_folders(lines);
-  const auto is_given = [&](const auto& entry) {
-    return std::ranges::count(given, name_key(entry.second), name_key) > 0;
-  };
-  if (from_folders && (given.empty() || std::ranges::all_of(*from_folders, is_given))) return *from_folders;
-
+/// The given names under the numbers that the list uses for them.
+std::map<int, std::string> number_names(const ClassList& given, const std::vector<ListLine>& lines) {
+  const auto [lowest, highest] =
+      std::ranges::minmax(lines, {}, [](const ListLine& line) { return line.numbers.back(); });
+  const int base = std::min(lowest.numbers.back(), 1);
+  if (given.numbers.empty() && base == 1 && highest.numbers.back() < std::ssize(given.names)) {
+    throw Error(
+        "{}: the list's classes may count from 0 or from 1; write each one's number before its name in the "
+        "file of --classes",
+        lowest.place);
+  }
   std::map<int, std::string> names;
-  for (const ListLine& line : lines) names[line.numbers.back()] = std::to_string(line.numbers.back());
-  if (given.empty()) return names;
-  const int base = names.begin()->first > 0 && names.rbegin()->first == std::ssize(given) ? 1 : 0;
+  for (int i = 0; i < std::ssize(given.names); ++i)
+    names[given.numbers.empty() ? base + i : given.numbers[i]] = given.names[i];
+  return names;
+}
+
+std::map<int, std::string> name_numbers(const std::vector<ListLine>& lines, const ClassList& given) {
+  const auto from_folders = names_from_folders(lines);
+  const ClassIndex index(given.names);
+  const auto is_given = [&](const auto& entry) { return given.names.empty() || index.find(entry.second); };
+  if (from_folders && std::ranges::all_of(*from_folders, is_given)) return *from_folders;
+
+  const auto all = given.names.empty() ? std::map<int, std::string>() : number_names(given, lines);
+  std::map<int, std::string> used;
   for (const ListLine& line : lines) {
     const int number = line.numbers.back();
-    if (number - base >= std::ssize(given)) {
-      throw Error("{}: class {} is beyond the {} names of --classes", line.place, number, given.size());
-    }
-    names[number] = given[number - base];
+    if (!all.empty() && !all.contains(number))
+      throw Error("{}: the file of --classes has no class {}", line.place, number);
+    used[number] = all.empty() ? std::to_string(number) : all.at(number);
   }
-  return names;
+  return used;
 }
 
 Dataset from_numbered_lines(const std::vector<ListLine>& lines, const DatasetOptions& options) {
@@ -160,7 +199,7 @@ Dataset from_numbered_lines(const std::vector<ListLine>& lines, const DatasetOpt
   }
   if (lines.empty() || lines.front().numbers.empty()) return dataset;
 
-  const auto names = name_numbers(lines, options.class_names);
+  const auto names = name_numbers(lines, options.classes);
   for (const auto& [number, name] : names) dataset.classes.push_back(name);
   for (size_t i = 0; i < lines.size(); ++i) dataset.videos[i].label = names.at(lines[i].numbers.back());
   return dataset;
@@ -180,7 +219,7 @@ void add_hmdb_class(Dataset& dataset, const fs::path& file, Subset subset) {
 
 Dataset parse_list(const fs::path& path, const DatasetOptions& options) {
   const std::string text = read_text(path);
-  if (const auto table = CsvTable::find(text, {"video", "label"}, path)) return from_table(*table);
+  if (const auto table = CsvTable::find(text, {"video", "label"}, path)) return from_table(*table, path);
   if (auto named = from_named_rows(path, text)) return std::move(*named);
   return from_numbered_lines(parse_lines(path, text), options);
 }

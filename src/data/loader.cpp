@@ -46,10 +46,10 @@ ClipLoader::~ClipLoader() = default;
 void ClipLoader::with_footage(const Video& video, const std::function<void(Footage&)>& use) const {
   // The fast index is always tried first, so that a result never depends on what was read before.
   try {
-    Footage footage(video, *indexes_, Indexing::fast, options_.frame_folder_rate);
+    Footage footage(video, *indexes_, Indexing::fast, options_);
     use(footage);
   } catch (const StaleIndex&) {
-    Footage footage(video, *indexes_, Indexing::decode, options_.frame_folder_rate);
+    Footage footage(video, *indexes_, Indexing::decode, options_);
     use(footage);
   }
 }

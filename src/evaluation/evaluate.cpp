@@ -23,14 +23,17 @@ std::vector<std::string> separate_classes(const Model& model, EvalRequest& reque
   ClassIndex overlap;
   std::vector<std::string> unseen;
   for (Dataset& set : request.unknown) {
+    std::vector<std::string> shared;
     for (const std::string& name : set.classes) {
       if (!trained.find(name)) {
         unseen.push_back(name);
-      } else if (!request.keep_overlap) {
+      } else if (!request.keep_overlap && (!parse_integer(name) || set.source == request.known.source)) {
+        // Every list numbers its classes from the start, so equal numbers alone mean nothing.
+        shared.push_back(name);
         overlap.add(name);
       }
     }
-    set.exclude(overlap.names());
+    set.exclude(shared);
   }
   // One data set may be given for both sides, to test on the classes that training left out.
   request.known.exclude(unseen);

@@ -52,7 +52,7 @@ json histogram(const std::vector<double>& known, const std::vector<double>& unkn
     std::array<double, bins> result{};
     for (const double value : values) {
       result.at(std::min(bins - 1, static_cast<int>(x.place(std::log(value)) * bins / 100))) +=
-          1.0 / values.size();
+          1 / static_cast<double>(values.size());
     }
     return result;
   };

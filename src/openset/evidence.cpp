@@ -25,7 +25,7 @@ std::vector<double> mean_over(const std::vector<ViewLogits>& views, Values value
   std::vector<double> mean(views.front().logits.size());
   int count = 0;
   for (const ViewLogits& view : views) {
-    const std::vector<double> values = values_of(view.logits);
+    const std::vector<double>& values = values_of(view.logits);
     for (size_t k = 0; k < mean.size(); ++k) mean[k] += view.copies * values[k];
     count += view.copies;
   }

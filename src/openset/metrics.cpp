@@ -123,7 +123,10 @@ Json f1_metrics(const Rows& known, const Rows& unknown, const Rule& rule) {
   for (const Score* row : known) number(row->label);
   for (const Rows* rows : {&known, &unknown}) {
     for (const Score* row : *rows) {
-      if (!rule.rejects(*row)) number(row->predicted);
+      if (rule.rejects(*row)) continue;
+      if (row->predicted.empty())
+        throw Error("the row of '{}' is accepted but has no predicted class", row->video);
+      number(row->predicted);
     }
   }
 
@@ -190,6 +193,15 @@ Json closed_set_metrics(const std::vector<Score>& scores) {
   if (known.empty()) throw Error("there are no known videos to score");
   std::map<std::string, Rows> by_class;
   for (const Score* row : known) by_class[name_key(row->label)].push_back(row);
+  const auto is_a_label = [&](const Score* row) { return by_class.contains(name_key(row->predicted)); };
+  const auto is_number = [](const std::string& name) { return parse_number(name).has_value(); };
+  if (is_number(known.front()->label) != is_number(known.front()->predicted) &&
+      std::ranges::none_of(known, is_a_label)) {
+    throw Error(
+        "labels like '{}' cannot be compared with predictions like '{}'; write both as names or both as "
+        "numbers",
+        known.front()->label, known.front()->predicted);
+  }
   double class_sum = 0;
   for (const auto& [name, rows] : by_class) class_sum += mean(rows, is_correct).value_or(0);
   const auto in_top_five = [](const Score& score) {

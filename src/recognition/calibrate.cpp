@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <set>
 
 #include "evact/core/console.h"
@@ -28,8 +29,17 @@ void calibrate(Model& model, const Dataset& known, Role role, const ClipLoader& 
   }
   model.thresholds = std::move(thresholds);
 
+  const std::vector<Score>& scores = model.thresholds.front().scores;
+  const auto all_alike = [&](auto member) {
+    return std::ranges::count(scores, scores.front().*member, member) == std::ssize(scores);
+  };
+  if (!all_alike(&Score::label) && (all_alike(&Score::predicted) || all_alike(&Score::uncertainty))) {
+    warn(
+        "the model gives every video the same answer, so it has not learned; train it for longer, or at a "
+        "lower optimiser.rate");
+  }
   // The highest of n scores is above the next one with probability n / (n + 1).
-  const auto videos = static_cast<double>(model.thresholds.front().scores.size());
+  const auto videos = static_cast<double>(scores.size());
   if (videos / (videos + 1) < config.accept - 0.01) {
     warn(std::format(
         "a threshold from {} videos accepts about {:.0f}% of known videos and not {:.0f}%; more videos "

@@ -51,6 +51,7 @@ void visit_keys(ConfigType& c, Visit field) {
 
   field("input.clip_length", c.input.clip_length, {1, 512});
   field("input.frame_interval", c.input.frame_interval, {1, 1000});
+  field("input.frame_rate", c.input.frame_rate, {0, 1000});
   field("input.short_side", c.input.short_side, pixels);
   field("input.antialias", c.input.antialias);
   field("input.correct_aspect", c.input.correct_aspect);
@@ -139,8 +140,8 @@ void read_value(const Json& json, Type& value, Range range) {
     if (!json.is_string()) throw Error("text");
     json.get_to(value);
   } else if constexpr (std::is_arithmetic_v<Type>) {
-    const double number = json.is_number() ? json.get<double>() : NAN;
-    if (!(number >= range.low && number <= range.high) ||
+    const double number = json.is_number() ? json.get<double>() : INFINITY;
+    if (number < range.low || number > range.high ||
         (std::is_integral_v<Type> && number != std::floor(number))) {
       throw Error("a {}number from {:g} to {:g}", std::is_integral_v<Type> ? "whole " : "", range.low,
                   range.high);

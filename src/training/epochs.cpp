@@ -91,13 +91,13 @@ Averages validate(const Run& run, const Trainer& trainer) {
   return averages;
 }
 
+}  // namespace
+
 void save(const Run& run, const Trainer& trainer) {
   Checkpoint checkpoint = run.position;
   checkpoint.state = trainer.state();
   save_checkpoint(checkpoint, run.folder);
 }
-
-}  // namespace
 
 void run_epochs(Run& run, Trainer& trainer) {
   const Config& config = run.position.config;

@@ -20,6 +20,8 @@ struct Run {
   int64_t total_steps() const { return steps_per_epoch() * position.config.epochs; }
 };
 
+void save(const Run& run, const Trainer& trainer);
+
 /// Steps from the run's position to its last epoch, with validation, curves and checkpoints on the way.
 void run_epochs(Run& run, Trainer& trainer);
 

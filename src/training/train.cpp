@@ -15,58 +15,15 @@
 #include "evact/recognition/recogniser.h"
 #include "evact/weights/fetch.h"
 #include "tensorboard.h"
+#include "training_data.h"
 
 namespace evact {
 namespace {
 
-void check_classes(const Dataset& data, std::string_view videos) {
-  const std::vector<int> sizes = data.class_sizes();
-  if (const auto empty = std::ranges::find(sizes, 0); empty != sizes.end()) {
-    throw Error("{}: the class '{}' has no {}; add some, or leave it out with --exclude", data.source,
-                data.classes[empty - sizes.begin()], videos);
-  }
-  if (sizes.size() < 2) {
-    throw Error(
-        "{}: training needs at least two classes, and there is {}; give each action a folder or label of its "
-        "own",
-        data.source, sizes.empty() ? "none" : "only one, '" + data.classes.front() + "'");
-  }
-}
-
-/// Videos that share a group with training videos would flatter the accuracy and tighten the threshold.
-void remove_shared_groups(Dataset& validation, const Dataset& training) {
-  std::set<std::string> groups;
-  for (const Video& video : training.videos) groups.insert(video.group);
-  const size_t removed =
-      std::erase_if(validation.videos, [&](const Video& video) { return groups.contains(video.group); });
-  if (removed > 0) {
-    warn(std::format("{}: {} videos share a group with training videos and are left out", validation.source,
-                     removed));
-  }
-}
-
-Split prepare_data(TrainRequest& request, const ClipLoader& loader, std::vector<Unreadable>& unreadable) {
-  const Config& config = request.config;
-  check_classes(request.data, "videos");
-  if (request.validation) match_classes(*request.validation, request.data.classes);
-  unreadable = set_aside_unreadable(request.data, loader, request.threads);
-  check_classes(request.data, "readable videos");
-
-  Split split = hold_out(request.data, request.validation ? 0 : config.validation_share, config.seed);
-  if (request.validation) {
-    split.validation = *request.validation;
-    std::ranges::move(set_aside_unreadable(split.validation, loader, request.threads),
-                      std::back_inserter(unreadable));
-    remove_shared_groups(split.validation, split.training);
-  }
-  if (config.threshold_source == ThresholdSource::held_out && split.validation.videos.empty()) {
-    throw Error(
-        "{}: no videos can be held out for the threshold; a class needs videos of two groups or recordings "
-        "(see the CSV column 'group'), or give others with --val",
-        request.data.source);
-  }
-  return split;
-}
+const fs::path config_file = "config.json";
+const fs::path training_list = "training_videos.csv";
+const fs::path validation_list = "validation_videos.csv";
+const fs::path unreadable_list = "unreadable_videos.csv";
 
 /// Leaves out the folders, so that a run can resume after its data has moved.
 std::string fingerprint(const Dataset& training) {
@@ -79,18 +36,27 @@ std::string fingerprint(const Dataset& training) {
   return digest.hex();
 }
 
-void check_resumable(const Checkpoint& stored, const Run& run) {
-  for (const std::string& key : differing_keys(stored.config, run.position.config)) {
-    // The starting weights are not read again, and the rest of these leave the state's meaning as it is.
-    if (key.starts_with("init.") || key == "train.epochs") continue;
-    if (key.starts_with("network.") || key.starts_with("input.") || key == "train.batch" ||
-        key == "train.seed") {
+/// Settings that would change what the stored tensors or the step number mean.
+bool is_fixed_for_a_run(const std::string& key) {
+  return key.starts_with("network.") || key.starts_with("input.") ||
+         std::set<std::string>{
+             "ced.enabled",      "ced.channels",   "ced.temporal_kernel",     "ced.shuffled_branch",
+             "ced.frame_branch", "optimiser.type", "optimiser.average_decay", "train.batch",
+             "train.seed"}
+             .contains(key);
+}
+
+/// Says whether any setting changes.
+bool check_resumable(const Checkpoint& stored, const Run& run) {
+  const std::vector<std::string> changes = differing_keys(stored.config, run.position.config);
+  for (const std::string& key : changes) {
+    if (is_fixed_for_a_run(key)) {
       throw Error(
           "{}: the run was started with another '{}'; resume without changing it, or start again with "
           "--overwrite",
           run.folder.string(), key);
     }
-    note(std::format("Resuming with a new value of '{}'", key));
+    if (key != "train.epochs") note(std::format("Resuming with a new value of '{}'", key));
   }
   if (stored.fingerprint != run.position.fingerprint) {
     throw Error(
@@ -102,6 +68,23 @@ void check_resumable(const Checkpoint& stored, const Run& run) {
     throw Error("{}: the run is already past epoch {}; ask for more with --epochs", run.folder.string(),
                 run.position.config.epochs);
   }
+  return !changes.empty();
+}
+
+bool is_from_scratch(const Config& config) { return config.init.empty() || config.init == "none"; }
+
+/// Settles what follows from the starting weights, alike for a new run and a resumed one.
+void settle_start(Config& config, const std::optional<Checkpoint>& stored) {
+  if (stored) {
+    config.init = stored->config.init;
+    config.inflation = stored->config.inflation;
+    if (!is_from_scratch(config)) config.debias.temporal_kernel = stored->config.debias.temporal_kernel;
+  }
+  // Freezing is there to keep pretrained weights; on random ones it would only stop the network learning.
+  if (is_from_scratch(config)) {
+    config.network.frozen_stages = -1;
+    config.network.fixed_batch_norm = false;
+  }
 }
 
 Weights starting_weights(Config& config, const std::vector<std::string>& classes) {
@@ -109,7 +92,7 @@ Weights starting_weights(Config& config, const std::vector<std::string>& classes
     return describe_network(config.network, static_cast<int>(classes.size()), config.debias);
   };
   Weights weights;
-  if (!config.init.empty() && config.init != "none") {
+  if (!is_from_scratch(config)) {
     fs::path path = fetch_weights(config.init);
     if (fs::is_directory(path)) path /= model_file_name;
     const TensorFile file = read_tensor_file(path);
@@ -117,11 +100,6 @@ Weights starting_weights(Config& config, const std::vector<std::string>& classes
     config.debias.temporal_kernel = debias_kernel(file.tensors).value_or(config.debias.temporal_kernel);
     weights = take_pretrained(graph(), file.tensors, config.inflation, !header || header->classes == classes,
                               without_secrets(config.init));
-  } else if (config.network.frozen_stages >= 0 || config.network.fixed_batch_norm) {
-    // Freezing is there to keep pretrained weights; on random ones it would only stop the network learning.
-    note("With no pretrained weights, nothing is frozen");
-    config.network.frozen_stages = -1;
-    config.network.fixed_batch_norm = false;
   }
   initialise_missing(graph(), config.seed, weights);
   return weights;
@@ -130,17 +108,18 @@ Weights starting_weights(Config& config, const std::vector<std::string>& classes
 void describe_run(const Run& run, const std::vector<Unreadable>& unreadable) {
   Config config = run.position.config;
   config.init = without_secrets(config.init);
-  write_file(run.folder / "config.json", json_text(to_json(config), 2) + "\n");
-  write_file(run.folder / "training_videos.csv", to_csv(run.split.training));
-  write_file(run.folder / "validation_videos.csv", to_csv(run.split.validation));
+  write_file(run.folder / config_file, json_text(to_json(config), 2) + "\n");
+  write_file(run.folder / training_list, to_csv(run.split.training));
+  write_file(run.folder / validation_list, to_csv(run.split.validation));
   std::string failures = csv_line({"video", "reason"});
   for (const auto& [video, reason] : unreadable) failures += csv_line({video, reason});
-  write_file(run.folder / "unreadable_videos.csv", failures);
+  write_file(run.folder / unreadable_list, failures);
 
   note(std::format("{} classes; {} videos to train on, {} for validation, {} unreadable; {} on {} threads",
                    run.position.classes.size(), run.split.training.videos.size(),
                    run.split.validation.videos.size(), unreadable.size(),
                    magic_enum::enum_name(run.compute.precision), run.compute.threads));
+  if (run.position.classes.size() <= 20) note("The classes are " + join(run.position.classes));
   if (config.debias.enabled && std::min<int64_t>(config.batch, std::ssize(run.split.training.videos)) < 4) {
     warn("HSIC needs batches of at least 4 videos, so CED's branches will not act on each other");
   }
@@ -156,20 +135,40 @@ Weights run_training(Run& run, std::optional<Checkpoint> stored, const std::vect
     trainer.restore(weights);
     run.position.steps = stored->steps;
   } else {
+    // From here on nothing of an earlier run may pass for this one's.
+    fs::remove(run.folder / model_file_name);
     TensorBoardLog::remove_logs(run.folder);
   }
   weights.clear();
+  if (!stored || run.position.steps == run.total_steps()) save(run, trainer);  // the epochs save the others
   describe_run(run, unreadable);
   try {
     run_epochs(run, trainer);
   } catch (const Diverged& error) {
     throw Error(
-        "{}: in epoch {}, {}; the last good checkpoint, if any, is kept. Lower the rate with --set "
-        "optimiser.rate={:g}, and add --resume or --overwrite",
+        "{}: in epoch {}, {}; the last good checkpoint is kept. Lower the rate with --set "
+        "optimiser.rate={:g}, and add --resume",
         run.folder.string(), run.position.steps / run.steps_per_epoch() + 1, error.what(),
         config.optimiser.rate / 10);
   }
   return trainer.model_weights();
+}
+
+void check_folder(const TrainRequest& request, bool resumes) {
+  const fs::path& folder = request.folder;
+  if (std::error_code absent; fs::equivalent(request.data.source, folder / training_list, absent)) {
+    throw Error("{} would be written over by this run; copy it, or choose another folder",
+                request.data.source);
+  }
+  if (resumes || request.overwrite) return;
+  if (fs::exists(checkpoint_path(folder))) {
+    throw Error(
+        "{} already holds a run; choose another folder, or add --resume to go on with it or --overwrite to "
+        "replace it",
+        folder.string());
+  }
+  for (const fs::path& name : {model_file_name, config_file, training_list, validation_list, unreadable_list})
+    check_replaceable(folder / name, false);
 }
 
 Precision choose_precision(const TrainRequest& request, const std::optional<Checkpoint>& stored) {
@@ -187,11 +186,8 @@ TrainResult train(TrainRequest request) {
   for (const fs::path& path : {model_path, checkpoint_path(request.folder)})
     AtomicFile::remove_leftovers(path);
   std::optional<Checkpoint> stored = request.resume ? load_checkpoint(request.folder) : std::nullopt;
-  if (!stored && !request.overwrite &&
-      (fs::exists(model_path) || fs::exists(checkpoint_path(request.folder)))) {
-    throw Error("{} already holds a run; choose another folder, or add {}--overwrite to replace it",
-                request.folder.string(), request.resume ? "" : "--resume to go on with it or ");
-  }
+  check_folder(request, stored.has_value());
+  settle_start(request.config, stored);
 
   TrainResult result;
   const ClipLoader loader(request.config.input);
@@ -201,10 +197,9 @@ TrainResult train(TrainRequest request) {
           {choose_precision(request, stored), request.threads}};
   run.position = {request.config, request.data.classes, fingerprint(run.split.training),
                   run.compute.precision};
-  result.training_videos = static_cast<int>(run.split.training.videos.size());
   if (stored) {
-    check_resumable(*stored, run);
-    const bool finished = stored->steps == run.total_steps() && fs::exists(model_path) &&
+    const bool changed = check_resumable(*stored, run);
+    const bool finished = !changed && stored->steps == run.total_steps() && fs::exists(model_path) &&
                           fs::last_write_time(model_path) >= fs::last_write_time(checkpoint_path(run.folder));
     if (finished) {
       note("The run is already complete; ask for more with --epochs");

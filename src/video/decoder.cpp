@@ -55,6 +55,13 @@ Decoder::Decoder(fs::path path) : path_(std::move(path)), input_(open_input(path
     throw UnreadableVideo(path_, "its frames are larger than the limit of 8192x8192 pixels");
 }
 
+double Decoder::declared_duration() const {
+  if (input_->duration_estimation_method != AVFMT_DURATION_FROM_STREAM || stream_->duration <= 0) return 0;
+  // FFmpeg scales an AVI's duration down to the bytes that are left, but not its count of ticks.
+  const bool avi = std::string_view(input_->iformat->name) == "avi";
+  return static_cast<double>(avi ? stream_->nb_frames : stream_->duration) * av_q2d(stream_->time_base);
+}
+
 void Decoder::open_codec() {
   const AVCodec* kind = avcodec_find_decoder(stream_->codecpar->codec_id);
   if (kind == nullptr)

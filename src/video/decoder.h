@@ -14,6 +14,11 @@ class Decoder {
   AVRational pixel_aspect() const { return av_guess_sample_aspect_ratio(input_.get(), stream_, nullptr); }
   AVRational frame_rate() const { return av_guess_frame_rate(input_.get(), stream_, nullptr); }
 
+  /// As in MPEG transport streams.
+  bool clock_may_jump() const { return (input_->iformat->flags & AVFMT_TS_DISCONT) != 0; }
+  /// Seconds, by the header; 0 if it does not say.
+  double declared_duration() const;
+
   /// Null at the end. The packet is valid until the next call.
   AVPacket* next_packet();
   /// Null at the end. The frame's pts is its packet's, or a stand-in where that had none.

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "converter.h"
 #include "decoder.h"
@@ -16,6 +17,9 @@ struct Entry {
 
 // An MPEG-4 packet this small may be a placeholder (an N-VOP), which gives no frame.
 constexpr int max_placeholder_bytes = 19;
+// The ffmpeg program, too, takes a longer one for a jump of the clock.
+constexpr double max_gap_seconds = 10;
+constexpr double max_reorder_seconds = 0.5;
 
 bool strictly_rising(const std::vector<Entry>& entries) {
   return std::ranges::adjacent_find(entries, std::greater_equal{}, &Entry::stamp) == entries.end();
@@ -35,12 +39,14 @@ std::optional<std::vector<Entry>> scan_packets(Decoder& decoder) {
   if (!has_a_frame_per_packet(codec)) return {};
   std::vector<Entry> entries;
   std::optional<int64_t> first_stamp;
+  int64_t last_dts = AV_NOPTS_VALUE;
   while (const AVPacket* packet = decoder.next_packet()) {
     const bool key = (packet->flags & AV_PKT_FLAG_KEY) != 0;
     if (packet->pts == AV_NOPTS_VALUE || (packet->flags & AV_PKT_FLAG_CORRUPT) != 0) return {};
     if (codec.codec_id == AV_CODEC_ID_MPEG4 && packet->size <= max_placeholder_bytes) return {};
     // Pictures shown before the first keyframe refer to others that were cut off.
     if (first_stamp ? packet->pts < *first_stamp : !key) return {};
+    if (decoder.clock_may_jump() && packet->dts < std::exchange(last_dts, packet->dts)) return {};
     first_stamp = first_stamp.value_or(packet->pts);
     if ((packet->flags & AV_PKT_FLAG_DISCARD) == 0) entries.push_back({packet->pts, packet->duration, key});
   }
@@ -55,6 +61,32 @@ std::vector<Entry> decode_all(Decoder& decoder) {
     entries.push_back({frame->pts, frame->duration, (frame->flags & AV_FRAME_FLAG_KEY) != 0});
   }
   return entries;
+}
+
+void add_times(FrameIndex& index, const Decoder& decoder, std::vector<Entry>& entries) {
+  const AVStream& stream = decoder.stream();
+  const auto seconds = [&](int64_t ticks) { return static_cast<double>(ticks) * av_q2d(stream.time_base); };
+  const auto between = [&](const Entry& a, const Entry& b) {
+    return seconds(av_sat_sub64(b.stamp, a.stamp));
+  };
+  const AVRational rate = decoder.frame_rate();
+  const double usual_duration = rate.num > 0 ? av_q2d(av_inv_q(rate)) : 0;
+
+  // Recordings that were joined end to end each keep their own clock. Within one, stamps may be misordered.
+  const auto is_seam = [&](const Entry& a, const Entry& b) {
+    return decoder.clock_may_jump() && (between(a, b) < -max_reorder_seconds || between(a, b) > max_gap_seconds);
+  };
+  for (auto first = entries.begin(); first != entries.end();) {
+    auto last = std::adjacent_find(first, entries.end(), is_seam);
+    if (last != entries.end()) ++last;
+    std::ranges::sort(first, last, {}, &Entry::stamp);
+    for (auto entry = first; entry != last; ++entry)
+      index.times.push_back(index.duration + between(*first, *entry));
+    index.duration =
+        index.times.back() + (last[-1].duration > 0 ? seconds(last[-1].duration) : usual_duration);
+    first = last;
+  }
+  index.declared_duration = decoder.declared_duration();
 }
 
 FrameIndex make_index(const fs::path& path, const Decoder& decoder, std::vector<Entry> entries) {
@@ -77,14 +109,7 @@ FrameIndex make_index(const fs::path& path, const Decoder& decoder, std::vector<
     index.stamps.push_back(entry.stamp);
   }
 
-  std::ranges::sort(entries, {}, &Entry::stamp);
-  const auto seconds = [&](int64_t ticks) { return static_cast<double>(ticks) * av_q2d(stream.time_base); };
-  for (const Entry& entry : entries)
-    index.times.push_back(seconds(av_sat_sub64(entry.stamp, entries.front().stamp)));
-  const AVRational rate = decoder.frame_rate();
-  const double usual_duration = rate.num > 0 ? av_q2d(av_inv_q(rate)) : 0;
-  index.duration =
-      index.times.back() + (entries.back().duration > 0 ? seconds(entries.back().duration) : usual_duration);
+  add_times(index, decoder, entries);
   return index;
 }
 

@@ -33,7 +33,8 @@ Shape integers(const PickleObject& tuple) {
   return values;
 }
 
-const PickleObject& find_state_dict(const PickleObject& root) {
+const PickleObject& find_state_dict(const Pickle& pickle) {
+  const PickleObject& root = pickle.root();
   if (root.kind != dictionary) throw Error("it holds a whole Python object and not a state dict");
   for (const std::string_view name : {"state_dict", "model_state_dict", "model"}) {
     for (size_t i = 0; i + 1 < root.items.size(); i += 2) {
@@ -43,8 +44,8 @@ const PickleObject& find_state_dict(const PickleObject& root) {
   return root;
 }
 
-Weights rebuild_tensors(const PickleObject& root, const StorageLookup& storage, size_t file_size) {
-  const PickleObject& entries = find_state_dict(root);
+Weights rebuild_tensors(const Pickle& pickle, const StorageLookup& storage, size_t file_size) {
+  const PickleObject& entries = find_state_dict(pickle);
   Weights weights;
   size_t elements = 0;
   for (size_t i = 0; i + 1 < entries.items.size(); i += 2) {
@@ -95,8 +96,7 @@ Weights parse_zip(std::string_view file) {
   };
   ByteReader bytes(read("data.pkl"));
   const Pickle object(bytes);
-  return rebuild_tensors(
-      object.root(), [&](const std::string& key) { return read("data/" + key); }, file.size());
+  return rebuild_tensors(object, [&](const std::string& key) { return read("data/" + key); }, file.size());
 }
 
 Weights parse_legacy(std::string_view file) {
@@ -117,7 +117,7 @@ Weights parse_legacy(std::string_view file) {
     const auto count = std::min<uint64_t>(bytes.number<uint64_t>(), file.size());
     storages[key->text] = bytes.take(count * element_sizes[key->text]);
   }
-  return rebuild_tensors(object.root(), [&](const std::string& key) { return storages[key]; }, file.size());
+  return rebuild_tensors(object, [&](const std::string& key) { return storages[key]; }, file.size());
 }
 
 }  // namespace

@@ -36,6 +36,7 @@ class CsvTable {
 
  private:
   std::string source_;
+  char separator_ = ',';
   std::vector<std::string> columns_;  // in lower case
   std::vector<CsvRow> rows_;
 };

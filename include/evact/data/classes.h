@@ -24,7 +24,13 @@ class ClassIndex {
   std::unordered_map<std::string, int> positions_;
 };
 
+struct ClassList {
+  std::vector<std::string> names;
+  /// One for each name, rising; or none, if the file gave none.
+  std::vector<int> numbers;
+};
+
 /// One class a line: "name", "1 name" (UCF-101) or "name,0" (Moments in Time). Numbers give the order.
-std::vector<std::string> read_class_names(const fs::path& path);
+ClassList read_class_list(const fs::path& path);
 
 }  // namespace evact

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "evact/core/files.h"
+#include "evact/data/classes.h"
 
 namespace evact {
 
@@ -44,7 +44,7 @@ struct DatasetOptions {
   /// Folders in which to look for a list's videos, in place of the list's own.
   std::vector<fs::path> roots;
   /// Names for the numbers of a list whose folders do not give them.
-  std::vector<std::string> class_names;
+  ClassList classes;
   /// Which part of HMDB-51's split files to read.
   int split = 1;
   Subset subset = Subset::test;

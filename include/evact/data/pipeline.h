@@ -13,6 +13,9 @@ namespace evact {
 struct Preprocessing {
   int clip_length = 32;
   int frame_interval = 2;
+  /// Footage is resampled to this many frames a second first, so that 30 and 60 fps give the same clips.
+  /// 0 takes the frames as they come, as the reference does.
+  double frame_rate = 0;
   /// The first resize.
   int short_side = 256;
   /// Averages pixels when shrinking, so that 1080p and 240p footage look alike. The reference does not.

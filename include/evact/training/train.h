@@ -20,7 +20,6 @@ struct TrainRequest {
 
 struct TrainResult {
   Model model;
-  int training_videos = 0;
   std::vector<Unreadable> unreadable;
 };
 

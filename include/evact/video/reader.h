@@ -35,6 +35,8 @@ struct FrameIndex {
   /// When each frame starts, in seconds from the first.
   std::vector<double> times;
   double duration = 0;
+  /// What the header says, or 0.
+  double declared_duration = 0;
   /// What identifies each frame in the decoder's output, in the stream's ticks.
   std::vector<int64_t> stamps;
   /// The frames to which seeking is safe.

@@ -1,0 +1,74 @@
+#include "training_data.h"
+
+#include <algorithm>
+#include <set>
+
+#include "evact/core/console.h"
+#include "evact/core/error.h"
+#include "evact/core/text.h"
+#include "evact/recognition/recogniser.h"
+
+namespace evact {
+namespace {
+
+void check_classes(const Dataset& data, std::string_view videos) {
+  const std::vector<int> sizes = data.class_sizes();
+  if (const auto empty = std::ranges::find(sizes, 0); empty != sizes.end()) {
+    throw Error("{}: the class '{}' has no {}; add some, or leave it out with --exclude", data.source,
+                data.classes[empty - sizes.begin()], videos);
+  }
+  if (sizes.size() < 2) {
+    throw Error(
+        "{}: training needs at least two classes, and there is {}; give each action a folder or label of its "
+        "own",
+        data.source, sizes.empty() ? "none" : "only one, '" + data.classes.front() + "'");
+  }
+}
+
+/// Videos that share a group with training videos would flatter the accuracy and tighten the threshold.
+void remove_shared_groups(Dataset& validation, const Dataset& training) {
+  const auto footage = [](Video video) {
+    video.path = fs::weakly_canonical(video.path);
+    return video.name();
+  };
+  std::set<std::string> groups;
+  std::set<std::string> seen;
+  for (const Video& video : training.videos) {
+    groups.insert(name_key(video.group));
+    seen.insert(footage(video));
+  }
+  const size_t removed = std::erase_if(validation.videos, [&](const Video& video) {
+    return groups.contains(name_key(video.group)) || seen.contains(footage(video));
+  });
+  if (removed > 0) {
+    warn(std::format("{}: {} videos share a group with training videos and are left out", validation.source,
+                     removed));
+  }
+}
+
+}  // namespace
+
+Split prepare_data(TrainRequest request, const ClipLoader& loader, std::vector<Unreadable>& unreadable) {
+  const Config& config = request.config;
+  check_classes(request.data, "videos");
+  if (request.validation) match_classes(*request.validation, request.data.classes);
+  unreadable = set_aside_unreadable(request.data, loader, request.threads);
+  check_classes(request.data, "readable videos");
+
+  Split split = hold_out(request.data, request.validation ? 0 : config.validation_share, config.seed);
+  if (request.validation) {
+    split.validation = *request.validation;
+    std::ranges::move(set_aside_unreadable(split.validation, loader, request.threads),
+                      std::back_inserter(unreadable));
+    remove_shared_groups(split.validation, split.training);
+  }
+  if (config.threshold_source == ThresholdSource::held_out && split.validation.videos.empty()) {
+    throw Error(
+        "{}: no videos can be held out for the threshold; a class needs videos of two groups or recordings "
+        "(see the CSV column 'group'), or give others with --val",
+        request.data.source);
+  }
+  return split;
+}
+
+}  // namespace evact

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "evact/training/train.h"
+
+namespace evact {
+
+/// Checks the classes and every video, and settles which videos train and which validate.
+Split prepare_data(TrainRequest request, const ClipLoader& loader, std::vector<Unreadable>& unreadable);
+
+}  // namespace evact

@@ -1,0 +1,274 @@
+#include "autograd/losses.h"
+
+#include <ATen/ops/tensor.h>
+#include <magic_enum/magic_enum.hpp>
+
+#include "evact/engine/engine.h"
+#include "evact/recognition/config.h"
+#include "support/golden.h"
+
+namespace evact::test {
+namespace {
+
+using nlohmann::json;
+
+at::Tensor matrix(const json& rows) {
+  return at::tensor(flatten(rows), at::kDouble).view({std::ssize(rows), -1}).clone().requires_grad_();
+}
+
+at::Tensor labels_of(const json& labels) { return at::tensor(labels.get<std::vector<int64_t>>()); }
+
+template <class Enum>
+Enum parsed(const json& name) {
+  if (const auto value = magic_enum::enum_cast<Enum>(name.get<std::string>())) return *value;
+  throw Error("unknown name {}", name.dump());
+}
+
+void expect_close(const at::Tensor& actual, const json& expected, double tolerance) {
+  const std::vector<double> values = flatten(expected);
+  ASSERT_EQ(actual.numel(), std::ssize(values));
+  const at::Tensor flat = actual.flatten();
+  for (int64_t i = 0; i < flat.numel(); ++i) {
+    ASSERT_NEAR(flat[i].item<double>(), values[i], tolerance + 1e-9 * std::abs(values[i])) << "at " << i;
+  }
+}
+
+/// Checks the per-sample values and the gradient of every golden case of one loss.
+template <class Loss>
+void check_cases(const char* key, size_t count, double tolerance, Loss loss) {
+  const json all = golden("losses.json");
+  ASSERT_EQ(all[key].size(), count);
+  for (const json& each : all[key]) {
+    SCOPED_TRACE(each.dump().substr(0, 100));
+    const json& input = all["inputs"][each["input"].get<std::string>()];
+    const at::Tensor logits = matrix(input["logits"]);
+    const at::Tensor values = loss(dirichlet_parameters(logits, parsed<Evidence>(each["evidence"])),
+                                   labels_of(input["labels"]), each);
+    values.mean().backward();
+    expect_close(values, each["per_sample"], tolerance);
+    expect_close(logits.grad(), each["grad"], tolerance);
+  }
+}
+
+TEST(Losses, EveryEvidenceAndLossTypeMatchesTheReference) {
+  check_cases("edl", 18, 1e-8, [](const at::Tensor& alpha, const at::Tensor& labels, const json& each) {
+    return evidential_loss(alpha, labels, parsed<EvidentialLoss>(each["loss_type"]));
+  });
+}
+
+TEST(Losses, KlMatchesTheReference) {
+  check_cases("kl", 6, 1e-6, [](const at::Tensor& alpha, const at::Tensor& labels, const json&) {
+    return kl_loss(alpha, labels);
+  });
+}
+
+TEST(Losses, EucMatchesTheReference) {
+  check_cases("euc", 6, 1e-6, [](const at::Tensor& alpha, const at::Tensor& labels, const json& each) {
+    return euc_loss(alpha, labels, annealing_weight({}, each["epoch"], each["total_epochs"]), Euc::paper);
+  });
+}
+
+TEST(Losses, TheReferencesUnusedVariants) {
+  const TorchTensors outputs{{output::logits, matrix({{2, 0, -1}})}};
+  const Objective objective{.loss = EvidentialLoss::cross_entropy, .euc = Euc::logarithmic};
+  const TorchTensors terms = loss_terms(outputs, labels_of({0}), objective, 0.1, 0);
+  // p = (0.713541, 0.170112, 0.116347), S = 11.756936, u = 0.255169
+  EXPECT_NEAR(terms.at("evidential").item<double>(), 0.337515 + 0.448384 / 12.756936, 1e-5);
+  EXPECT_NEAR(terms.at("kl").item<double>(), 0.1 * 0.230181, 1e-6);
+  EXPECT_NEAR(terms.at("euc").item<double>(), -0.1 * std::log(0.713541 * (1 - 0.255169)), 1e-6);
+}
+
+TEST(Losses, HsicMatchesTheReference) {
+  for (const json& each : golden("losses.json").at("hsic").get<std::vector<json>>()) {
+    for (const auto& [key, estimator] : {std::pair{"biased", HsicEstimator::biased},
+                                         {"unbiased", HsicEstimator::unbiased},
+                                         {"unbiased_unnormalised", HsicEstimator::unnormalised}}) {
+      SCOPED_TRACE(each["name"].dump() + key);
+      const at::Tensor x = matrix(each["x"]);
+      const at::Tensor y = matrix(each["y"]);
+      const at::Tensor value = hsic(x, y, estimator);
+      expect_close(value, each.at(key).at("value"), 1e-9);
+      if (x.size(0) < 4) continue;
+      value.backward();
+      expect_close(x.grad(), each[key]["grad_x"], 1e-9);
+      expect_close(y.grad(), each[key]["grad_y"], 1e-9);
+    }
+  }
+}
+
+TEST(Losses, ThePapersHsicPushesBranchOneAwayAndPullsTheOtherAfterIt) {
+  const json each = golden("losses.json")["hsic"][0];
+  const at::Tensor unbiased = matrix(each["x"]);
+  const at::Tensor biased = matrix(each["y"]);
+  const at::Tensor logits = unbiased.detach();
+  const TorchTensors terms = loss_terms({{output::logits, logits},
+                                         {output::branch_logits(1), logits},
+                                         {output::branch_logits(3), logits},
+                                         {output::branch_feature(1), unbiased},
+                                         {output::branch_feature(3), biased}},
+                                        labels_of({0, 1, 2, 0, 1, 2}), {.hsic_form = HsicForm::paper}, 1, 0);
+  const at::Tensor sum = terms.at("hsic3_repel").add(terms.at("hsic3_follow"));
+  EXPECT_EQ(sum.item<double>(), 0);
+  sum.backward();
+  expect_close(unbiased.grad().div(0.1), each["unbiased"]["grad_x"], 1e-9);
+  expect_close(biased.grad().div(-0.1), each["unbiased"]["grad_y"], 1e-9);
+}
+
+TEST(Debiasing, TheShuffleActsOnlyWithATemporalKernel) {
+  for (const int kernel : {1, 3}) {
+    Config config = load_config("demo");
+    config.debias.temporal_kernel = kernel;
+    const Graph graph = describe_network(config.network, 3, config.debias);
+    const TorchTensors parameters = load_parameters(graph, filled_weights(graph));
+    const Tensor clips = random_tensor({4, 8, 32, 32, 3}, 1);
+    const auto feature = [&](std::vector<int> order) {
+      Random random(0);
+      const std::string name = output::branch_feature(2);
+      return to_host(
+          interpret(graph, parameters, borrow(clips), {name}, {Precision::fp32, &random, std::move(order)})
+              .at(name));
+    };
+    EXPECT_EQ(largest_difference(feature({0, 1, 2, 3}), feature({2, 0, 3, 1})) > 1e-3, kernel == 3);
+  }
+}
+
+TEST(Gradients, OfConvolutionsAreRightInEveryPrecisionHoweverSmallTheInput) {
+  const std::array windows{padded({3, 1, 1}),
+                           padded({3, 3, 3}),
+                           padded({3, 3, 3}, {1, 2, 2}),
+                           padded({1, 3, 3}, {1, 2, 2}),
+                           padded({1, 1, 1}, {1, 2, 2}),
+                           padded({5, 7, 7}, {2, 2, 2}),
+                           padded({5, 7, 7}, {1, 2, 2}),
+                           padded({1, 7, 7}, {4, 2, 2}),
+                           padded({7, 1, 1}, {4, 1, 1}),
+                           padded({3, 7, 7}, {1, 2, 2})};
+  for (int seed = 0; seed < 300; ++seed) {
+    Random random(seed);
+    const Window& window = windows[seed % windows.size()];
+    const int64_t inputs = std::array{3, 8, 32}[random.below(3)];
+    const Shape shape{1 + random.below(3), 1 + random.below(12), 1 + random.below(10), 1 + random.below(10),
+                      inputs};
+    const Tensor clips = random_tensor(shape, seed);
+    const Tensor start =
+        random_tensor({16, inputs, window.kernel[0], window.kernel[1], window.kernel[2]}, seed + 1);
+    Graph graph;
+    graph.outputs["y"] = graph.add(op::Conv{"conv", 16, window}, {Graph::input});
+    const auto gradients = [&](at::ScalarType type, Precision precision) {
+      const at::Tensor x = borrow(clips).to(type).requires_grad_();
+      const at::Tensor kernel =
+          borrow(start).to(type).clone(at::MemoryFormat::ChannelsLast3d).requires_grad_();
+      interpret(graph, {{"conv.weight", kernel}}, x, {"y"}, {precision}).at("y").square().sum().backward();
+      return std::array{kernel.grad(), x.grad()};
+    };
+    const auto exact = gradients(at::kDouble, Precision::fp32);  // LibTorch's own loops, not oneDNN's
+    for (const Precision precision : {Precision::fp32, cpu_has_bf16() ? Precision::bf16 : Precision::fp32}) {
+      const auto actual = gradients(at::kFloat, precision);
+      for (const int i : {0, 1}) {
+        EXPECT_LT(actual[i].sub(exact[i]).norm().div(exact[i].norm()).item<double>(), 0.02)
+            << "window " << seed % windows.size() << ", input " << to_string(shape);
+      }
+    }
+  }
+}
+
+class GoldenStep : public ::testing::TestWithParam<const char*> {
+ protected:
+  void SetUp() override {
+    for (const json& each : golden("train_step.json").at("cases").get<std::vector<json>>()) {
+      if (each["name"] == GetParam()) expected_ = each;
+    }
+    ASSERT_TRUE(expected_.is_object());
+  }
+
+  void check_losses(const TorchTensors& terms) const {
+    const std::map<std::string, std::vector<std::string>> ours{
+        {"loss_cls", {"evidential"}},     {"loss_avu", {"euc"}},
+        {"loss_unbias_cls", {"branch1"}}, {"loss_bias1_cls", {"branch2"}},
+        {"loss_bias2_cls", {"branch3"}},  {"loss_bias1_hsic", {"hsic2"}},
+        {"loss_bias2_hsic", {"hsic3"}},   {"loss_hsic", {"hsic2", "hsic3"}}};
+    for (const auto& [name, value] : expected_["losses"].items()) {
+      double sum = 0;
+      for (const std::string& term : ours.at(name)) sum += terms.at(term).item<double>();
+      EXPECT_NEAR(sum, value.get<double>(), name == "loss_hsic" ? 2e-6 : 1e-4 * std::abs(value.get<double>()))
+          << name;
+    }
+  }
+
+  static double gradient_norm(const at::Tensor& parameter) {
+    if (!parameter.grad().defined()) return 0;
+    return parameter.grad().square().sum(0).to(at::kDouble).sum().sqrt().item<double>();
+  }
+
+  void check_norms(const TorchTensors& parameters, const char* key, double tolerance) const {
+    for (const auto& [name, norm] : expected_.at(key).items()) {
+      EXPECT_NEAR(gradient_norm(parameters.at(name)), norm.get<double>(), tolerance * norm.get<double>())
+          << key << name;
+    }
+  }
+
+  json expected_;
+};
+
+TEST_P(GoldenStep, MatchesTheReference) {
+  Config config = load_config("dear-" + expected_["model"].get<std::string>());
+  config.network.dropout = config.debias.dropout = 0;
+  config.debias.temporal_kernel = expected_["debias_head"] == "2023" ? 3 : 1;
+  if (expected_["alternative"]) config.objective.hsic_form = HsicForm::reference_alternating;
+  const Graph graph = describe_network(config.network, 101, config.debias);
+  TorchTensors parameters = load_parameters(graph, filled_weights(graph));
+  const Tensor clips = to_channels_last(filled_input(expected_["input_shape"]));
+
+  Random unused(0);
+  const TorchTensors outputs = interpret(graph, parameters, borrow(clips), loss_inputs(graph),
+                                         {Precision::fp32, &unused, expected_["permutation"]});
+  const TorchTensors terms = loss_terms(outputs, labels_of(expected_["labels"]), config.objective,
+                                        annealing_weight(config.objective, 30, 50), expected_["iter"]);
+  check_losses(terms);
+  expect_near(to_host(outputs.at(output::logits).narrow(1, 0, 8)).values(), expected_["logits_first8"], 1e-4);
+  for (const auto& [name, values] : expected_["bn_after_step_first4"].items()) {
+    expect_near(to_host(parameters.at(name)).values(), values, 1e-4);
+  }
+
+  // Gradients add up, so the other terms follow the HSIC terms to give the whole.
+  terms.at("hsic2").add(terms.at("hsic3")).backward({}, /*retain_graph=*/true);
+  check_norms(parameters, "hsic_only_grad_norms", 1e-3);
+  at::Tensor rest = terms.at("evidential");
+  for (const char* name : {"euc", "branch1", "branch2", "branch3"}) rest = rest.add(terms.at(name));
+  rest.backward();
+  check_norms(parameters, "grad_norms", 1e-2);
+  expect_near(to_host(parameters.at("cls_head.fc_cls.bias").grad()).values(),
+              expected_["fc_cls_bias_grad_first8"], 1e-5);
+  double squares = 0;
+  for (const auto& [name, parameter] : parameters) squares += std::pow(gradient_norm(parameter), 2);
+  EXPECT_NEAR(std::sqrt(squares) / expected_["grad_norm_all_parameters"].get<double>(), 1, 1e-2);
+}
+
+INSTANTIATE_TEST_SUITE_P(Dear, GoldenStep,
+                         ::testing::Values("i3d_2021", "i3d_2023", "slowfast_2021",
+                                           "i3d_2023_alternative_iter0", "i3d_2023_alternative_iter1"),
+                         [](const auto& each) { return each.param; });
+
+class GoldenStages : public ::testing::TestWithParam<const char*> {};
+
+TEST_P(GoldenStages, EveryStageHasTheReferencesShapeAndStatistics) {
+  const json expected = golden(GetParam() + std::string(".json"))["cases"]["small"];
+  const Graph graph = describe_network(load_config(std::string("dear-") + GetParam()).network, 101);
+  std::vector<std::string> names;
+  for (const json& stage : expected["stages"]) names.push_back(stage["name"]);
+  const Tensor clips = to_channels_last(filled_input(expected["input_shape"]));
+  const TorchTensors outputs =
+      interpret(graph, load_parameters(graph, filled_weights(graph)), borrow(clips), names, {});
+  for (const json& stage : expected["stages"]) {
+    const at::Tensor value = outputs.at(stage["name"]).to(at::kDouble);
+    EXPECT_EQ(value.sizes().vec(), stage["shape"].get<Shape>()) << stage["name"];
+    EXPECT_NEAR(value.mean().item<double>(), stage["mean"], 1e-5) << stage["name"];
+    EXPECT_NEAR(value.std(false).item<double>(), stage["std"], 1e-5) << stage["name"];
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Dear, GoldenStages, ::testing::Values("i3d", "slowfast"),
+                         [](const auto& each) { return each.param; });
+
+}  // namespace
+}  // namespace evact::test

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "support/support.h"
+
+namespace evact::test {
+
+/// A folder with two classes of videos, "data", and a config that trains on them in a second, "tiny.json".
+class WithTinyData : public InFolder {
+ protected:
+  void SetUp() override {
+    InFolder::SetUp();
+    write_two_classes("data", 7);
+    write_file("tiny.json", R"({"base": "demo", "network.width": 4, "ced.channels": 4, "train.batch": 5,
+        "train.epochs": 2, "train.validate_every": 2, "input.short_side": 32, "augment.size": 32,
+        "augment.colour_jitter": "steady", "views": {"validation.size": 32, "closed_set.size": 32, "open_set.size": 32}})");
+  }
+
+  static Output train(const std::string& arguments) {
+    return run_evact("train data --config tiny.json " + arguments);
+  }
+};
+
+MATCHER(succeeded, "") { return arg.status == 0; }
+
+MATCHER_P2(ended_with, status, part, "") {
+  return arg.status == status && arg.err.find(part) != std::string::npos;
+}
+
+}  // namespace evact::test

@@ -1,0 +1,80 @@
+#include "support/support.h"
+
+#include <cmath>
+
+#include <opencv2/core.hpp>
+#include <sys/wait.h>
+
+#include "evact/core/random.h"
+#include "evact/video/writer.h"
+
+namespace evact::test {
+
+void InFolder::SetUp() {
+  std::string name = fs::temp_directory_path() / "evact-test-XXXXXX";
+  ASSERT_NE(mkdtemp(name.data()), nullptr);
+  folder_ = name;
+  previous_ = fs::current_path();
+  fs::current_path(folder_);
+}
+
+void InFolder::TearDown() {
+  fs::current_path(previous_);
+  fs::remove_all(folder_);
+}
+
+Output shell(const std::string& command) {
+  // NOLINTNEXTLINE(bugprone-command-processor): the tests write every command themselves
+  const int status = std::system(("(" + command + ") </dev/null >.out 2>.err").c_str());
+  return {WEXITSTATUS(status), bytes_of_file(".out"), bytes_of_file(".err")};
+}
+
+Output run_evact(const std::string& arguments) { return shell("'" EVACT_PROGRAM "' " + arguments); }
+
+void ffmpeg(const std::string& arguments) {
+  const Output output = shell("ffmpeg -v error -y " + arguments);
+  if (output.status != 0) throw std::runtime_error("ffmpeg " + arguments + ": " + output.err);
+}
+
+void write_counting_video(const fs::path& path, int frames, const std::string& options) {
+  ffmpeg(std::format(
+      "-f lavfi -i 'color=s=64x48:r=25,format=yuv420p,geq=lum=16+3*N:cb=128:cr=128' -frames:v {} {} '{}'",
+      frames, options, path.string()));
+}
+
+int frame_number(double level) { return static_cast<int>(std::lround(level * 219 / 255 / 3)); }
+
+void write_two_classes(const fs::path& folder, int videos_per_class) {
+  cv::RNG noise(1);
+  for (const auto& [name, level] : {std::pair{"bright", 160}, {"dark", 20}}) {
+    fs::create_directories(folder / name);
+    for (int i = 0; i < videos_per_class; ++i) {
+      VideoWriter writer(folder / name / std::format("{}.mp4", i), 48, 32, 25);
+      for (int frame = 0; frame < 30; ++frame) {
+        cv::Mat image(32, 48, CV_8UC3);
+        noise.fill(image, cv::RNG::UNIFORM, level, level + 70);
+        writer.write(image);
+      }
+      writer.finish();
+    }
+  }
+}
+
+std::string bytes_of_file(const fs::path& path) { return std::string(MappedFile(path).bytes()); }
+
+Tensor random_tensor(const Shape& shape, uint64_t seed) {
+  Tensor tensor(shape);
+  Random random(seed);
+  for (float& value : tensor.values()) value = static_cast<float>(random.normal());
+  return tensor;
+}
+
+double largest_difference(const Tensor& a, const Tensor& b) {
+  if (a.shape() != b.shape() || !all_finite(a) || !all_finite(b)) return INFINITY;
+  double largest = 0;
+  for (int64_t i = 0; i < a.size(); ++i)
+    largest = std::max<double>(largest, std::abs(a.data()[i] - b.data()[i]));
+  return largest;
+}
+
+}  // namespace evact::test
