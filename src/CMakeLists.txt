@@ -39,12 +39,13 @@ evact_module(models USES graph openset
 evact_module(video USES core
   LIBRARIES PkgConfig::FFmpeg opencv_core
   SOURCES converter.cpp decoder.cpp frame_index.cpp reader.cpp writer.cpp yuv420.cpp)
-set_source_files_properties(video/yuv420.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 evact_module(data USES video
   LIBRARIES opencv_core opencv_imgcodecs opencv_imgproc
-  SOURCES classes.cpp colour_jitter.cpp dataset.cpp folders.cpp footage.cpp lists.cpp loader.cpp sampler.cpp
-          split.cpp transforms.cpp)
+  SOURCES classes.cpp colour_jitter.cpp dataset.cpp folders.cpp footage.cpp lists.cpp loader.cpp pixels.cpp
+          sampler.cpp split.cpp transforms.cpp)
+# Their loops must be vectorised, and give the same pixels on every CPU.
+set_source_files_properties(video/yuv420.cpp data/pixels.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
 
 evact_module(autograd USES models
   LIBRARIES libtorch mimalloc

@@ -21,7 +21,7 @@ add_executable(evact-tests
 # Tests may reach a module's private headers, as "module/header.h".
 target_include_directories(evact-tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(evact-tests PRIVATE evact_evaluation evact_training GTest::gmock_main libtorch opencv_core
-                                          opencv_imgcodecs)
+                                          opencv_imgcodecs opencv_imgproc)
 target_compile_definitions(evact-tests PRIVATE EVACT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                EVACT_PROGRAM="$<TARGET_FILE:evact>")
 # The time goes into the libraries, so optimising the tests would only slow the build.

@@ -26,7 +26,7 @@ def compiled_peer(model: torch.nn.Module, clip: torch.Tensor, dtype: torch.dtype
     layout = torch.channels_last_3d
     model = copy.deepcopy(model).to(dtype=dtype, memory_format=layout)
     clip = clip.to(dtype=dtype, memory_format=layout)
-    compiled = torch.compile(model, dynamic=False, options={"freezing": True})
+    compiled = torch.compile(model, dynamic=False)
 
     def forward() -> torch.Tensor:
         with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=autocast):

@@ -75,7 +75,7 @@ def benchmark_loading(title: str, videos: list[Path], folder: Path, rounds: int)
     ours()
     expected = normalised(resized_by_torchvision(videos[0], "exact"), planar=True).permute(0, 2, 3, 1)
     error = float((torch.from_numpy(np.load(folder / "first.npy"))[0] - expected).abs().mean())
-    if not error < 0.02:
+    if not error < 0.06:  # about three levels: torchcodec converts colour less accurately
         raise SystemExit(f"{videos[0]}: evact's clip differs from torchvision's by {error:.2g} on average")
 
     resizers = {"torchvision": resized_by_torchvision, "decoder": in_decoder}

@@ -1,5 +1,6 @@
 """Side-by-side timing, shared by the benchmarks."""
 
+import os
 import statistics
 import subprocess
 import time
@@ -14,7 +15,8 @@ Contestant = Callable[[], float]
 
 def run_program(name: str, *arguments: object) -> str:
     command = [str(PROGRAMS / name), *map(str, arguments)]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("MALLOC_")}  # for the peers
+    return subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def milliseconds(work: Callable[[], object]) -> float:

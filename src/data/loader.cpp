@@ -1,6 +1,9 @@
 #include "evact/data/loader.h"
 
 #include <algorithm>
+#include <numeric>
+
+#include <malloc.h>
 
 #include "evact/core/console.h"
 #include "evact/core/prefetcher.h"
@@ -39,6 +42,10 @@ Tensor render(const Frames& frames, const Clip& clip, const cv::Rect& crop, cons
 ClipLoader::ClipLoader(const Preprocessing& options)
     : options_(options), indexes_(std::make_unique<IndexCache>()) {
   cv::setNumThreads(0);  // videos run in parallel, not rows
+  // glibc would hand each clip's frames back to the kernel, and faulting them in again takes a third of the
+  // time.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
 }
 
 ClipLoader::~ClipLoader() = default;
@@ -65,8 +72,8 @@ void ClipLoader::load_for_training(const Video& video, const Augmentation& augme
     const auto jitter = draw_colour_jitter(augmentation.colour_jitter, options_.clip_length, random);
 
     const Frames frames = read_frames(footage, {numbers}, [&](const cv::Mat& frame) {
-      const cv::Mat whole = resize(frame, size, options_.antialias);
-      cv::Mat square = resize(whole(crop), {augmentation.size, augmentation.size}, false);
+      const cv::Size sides(augmentation.size, augmentation.size);
+      cv::Mat square = resize(resize(frame, size, crop, options_.antialias), sides, {{}, sides}, false);
       if (flip) cv::flip(square, square, 1);
       return square;
     });
@@ -87,13 +94,15 @@ std::vector<View> ClipLoader::load_views(const Video& video, const Views& views,
                           dense ? 1 : views.clips, views.clips};
     const std::vector<Clip> clips = sample_for_test(sampler, footage.frames());
     const cv::Size size = first_size(footage, options_, options_.short_side);
+    const std::vector<cv::Rect> crops = test_crops(size, views.crops, views.size);
+    const cv::Rect seen = std::accumulate(crops.begin(), crops.end(), crops.front(), std::bit_or{});
     const auto frames = std::make_shared<const Frames>(read_frames(
-        footage, clips, [&](const cv::Mat& frame) { return resize(frame, size, options_.antialias); }));
+        footage, clips, [&](const cv::Mat& frame) { return resize(frame, size, seen, options_.antialias); }));
 
     // Short videos repeat clips, and square ones repeat crops.
     std::map<std::tuple<Clip, int, int>, int> copies;
     for (const Clip& clip : clips) {
-      for (const cv::Rect& crop : test_crops(size, views.crops, views.size)) ++copies[{clip, crop.x, crop.y}];
+      for (const cv::Rect& crop : crops) ++copies[{clip, crop.x - seen.x, crop.y - seen.y}];
     }
     for (const auto& [view, count] : copies) {
       const auto& [clip, x, y] = view;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include <opencv2/imgproc.hpp>
-
 namespace evact {
 namespace {
 
@@ -64,13 +62,6 @@ cv::Size resized_size(cv::Size frame, double pixel_aspect, int short_side) {
   return {static_cast<int>(std::lround(width * scale)), static_cast<int>(std::lround(frame.height * scale))};
 }
 
-cv::Mat resize(const cv::Mat& image, cv::Size size, bool antialias) {
-  const bool shrinks = size.width <= image.cols && size.height <= image.rows;
-  cv::Mat result;
-  cv::resize(image, result, size, 0, 0, antialias && shrinks ? cv::INTER_AREA : cv::INTER_LINEAR);
-  return result;
-}
-
 std::vector<cv::Rect> test_crops(cv::Size frame, Crops crops, int side) {
   const cv::Rect centre = centred(frame, side);
   if (crops == Crops::centre) return {centre};
@@ -81,17 +72,6 @@ std::vector<cv::Rect> test_crops(cv::Size frame, Crops crops, int side) {
 cv::Rect random_crop(cv::Size frame, const Augmentation& options, Random& random) {
   return options.crop == RandomCrop::multi_scale ? multi_scale_crop(frame, options, random)
                                                  : random_resized_crop(frame, options.min_area, random);
-}
-
-void normalise(const cv::Mat& image, const Preprocessing& options, float* output, const ColourMap& jitter) {
-  ColourMap map = jitter;
-  for (int channel = 0; channel < 3; ++channel) {
-    map(channel, 3) -= options.mean[channel];
-    for (int column = 0; column < 4; ++column) map(channel, column) /= options.deviation[channel];
-  }
-  cv::Mat result(image.size(), CV_32FC3, output);
-  image.convertTo(result, CV_32F);
-  cv::transform(result, result, map);
 }
 
 }  // namespace evact

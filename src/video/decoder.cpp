@@ -115,7 +115,9 @@ bool Decoder::seek(int64_t stamp) {
   if (!codec_) {
     // Encoders name themselves in the first packet, and decoders work round their faults accordingly.
     open_codec();
+    codec_->skip_frame = AVDISCARD_ALL;
     send_packet();
+    codec_->skip_frame = AVDISCARD_DEFAULT;
   }
   if (av_seek_frame(input_.get(), stream_->index, stamp, AVSEEK_FLAG_BACKWARD) < 0) return false;
   avcodec_flush_buffers(codec_.get());

@@ -74,7 +74,8 @@ void add_times(FrameIndex& index, const Decoder& decoder, std::vector<Entry>& en
 
   // Recordings that were joined end to end each keep their own clock. Within one, stamps may be misordered.
   const auto is_seam = [&](const Entry& a, const Entry& b) {
-    return decoder.clock_may_jump() && (between(a, b) < -max_reorder_seconds || between(a, b) > max_gap_seconds);
+    return decoder.clock_may_jump() &&
+           (between(a, b) < -max_reorder_seconds || between(a, b) > max_gap_seconds);
   };
   for (auto first = entries.begin(); first != entries.end();) {
     auto last = std::adjacent_find(first, entries.end(), is_seam);

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-// The loops are plain and in integers, so each clone is vectorised for its CPU and all give the same pixels.
-#define EVACT_FOR_EACH_CPU __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#include "evact/core/dispatch.h"
 
 namespace evact {
 namespace {

@@ -140,13 +140,17 @@ TEST_F(Training, WritesAnEventFileWithEveryLossTerm) {
   }
 }
 
-TEST_F(Training, StartsFromTheHubsResNet) {
+TEST_F(Training, StartsFromTheHubsResNets) {
   if (std::getenv("CI") == nullptr) GTEST_SKIP() << "needs a network; set CI=true to run it";
-  const Output output = run_evact("train data --out run --config quick --epochs 1 --set optimiser.rate=0");
-  ASSERT_THAT(output, succeeded());
-  // Random weights would have variances of exactly 1.
-  EXPECT_GT(
-      largest_difference(load_model("run").weights.at("backbone.conv1.bn.running_var"), Tensor({64}, 1)), 1);
+  for (const std::string options :
+       {"", "--init hf:timm/resnet18.a1_in1k --set network.block=basic --set network.depths=[2,2,2,2]"}) {
+    ASSERT_THAT(run_evact("train data --out run --overwrite --epochs 1 --set optimiser.rate=0 " + options),
+                succeeded());
+    // Random weights would have variances of exactly 1.
+    EXPECT_GT(
+        largest_difference(load_model("run").weights.at("backbone.conv1.bn.running_var"), Tensor({64}, 1)),
+        1);
+  }
 }
 
 using StoredFormats = InFolder;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include <opencv2/imgcodecs.hpp>
+#include <opencv2/imgproc.hpp>
 
 #include "data/transforms.h"
 #include "evact/video/reader.h"
@@ -57,8 +58,24 @@ TEST(Transforms, ResizeAndTestCropsAreTheReferences) {
 TEST(Transforms, OnlyAntialiasingSeesEveryPixel) {
   cv::Mat stripes(6, 6, CV_8UC3, cv::Scalar::all(0));
   stripes.col(0) = cv::Scalar::all(90);
-  EXPECT_EQ(resize(stripes, {2, 2}, false).at<cv::Vec3b>(0, 0)[0], 0);
-  EXPECT_EQ(resize(stripes, {2, 2}, true).at<cv::Vec3b>(0, 0)[0], 30);
+  EXPECT_EQ(resize(stripes, {2, 2}, {0, 0, 1, 1}, false).at<cv::Vec3b>(0, 0)[0], 0);
+  EXPECT_EQ(resize(stripes, {2, 2}, {0, 0, 1, 1}, true).at<cv::Vec3b>(0, 0)[0], 30);
+}
+
+TEST(Transforms, AnyRegionOfAResizeIsWithinOneLevelOfOpenCvs) {
+  for (int seed = 0; seed < 300; ++seed) {
+    Random random(seed);
+    cv::Mat image(1 + random.below(70), 1 + random.below(70), CV_8UC3);
+    cv::RNG(seed).fill(image, cv::RNG::UNIFORM, 0, 256);
+    const cv::Size size(1 + random.below(70), 1 + random.below(70));
+    const cv::Point corner{random.below(size.width), random.below(size.height)};
+    const cv::Rect region(
+        corner, cv::Size{1 + random.below(size.width - corner.x), 1 + random.below(size.height - corner.y)});
+    cv::Mat whole;
+    cv::resize(image, whole, size, 0, 0, cv::INTER_LINEAR);
+    ASSERT_LE(cv::norm(resize(image, size, region, false), whole(region), cv::NORM_INF), 1)
+        << "seed " << seed;
+  }
 }
 
 TEST(Transforms, MultiScaleCropsHaveTheReferencesSizesAndPlaces) {
