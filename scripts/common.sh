@@ -32,6 +32,7 @@ package_manager() {
     die "the download of micromamba is damaged; run this again"
   chmod +x "$partial"
   mv "$partial" "$deps/micromamba"
+  rm "$partial.sha256"
   echo "$deps/micromamba"
 }
 

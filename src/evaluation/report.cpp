@@ -66,7 +66,7 @@ json histogram(const std::vector<double>& known, const std::vector<double>& unkn
     return points + point(100, 0);
   };
   const double mark = std::clamp(x.place(std::log(std::max(threshold, 1e-300))), 0.0, 100.0);
-  return {{"title", "Uncertainty of known (blue) and unknown (orange) videos"},
+  return {{"title", "Known (blue) and unknown (orange)"},
           {"x_title", "uncertainty; the dashed line is the threshold"},
           {"y_title", "share of videos"},
           {"x_ticks", ticks([&](double share) { return std::format("{:.2g}", std::exp(x.at(share))); })},

@@ -49,9 +49,11 @@ enum class Opcode : uint8_t {
   short_binunicode = 0x8C,
   empty_set = 0x8F,
   additems = 0x90,
+  frozenset = 0x91,
   stack_global = 0x93,
   memoize = 0x94,
   frame = 0x95,
+  bytearray8 = 0x96,
 };
 
 [[noreturn]] void malformed() { throw Error("its pickle is malformed"); }
@@ -90,6 +92,7 @@ class Unpickler {
       case Opcode::binunicode:
       case Opcode::binstring:
       case Opcode::binbytes: push_string(bytes_.number<uint32_t>()); break;
+      case Opcode::bytearray8: push_string(bytes_.number<uint64_t>()); break;
       case Opcode::short_binunicode:
       case Opcode::short_binstring:
       case Opcode::short_binbytes: push_string(bytes_.number<uint8_t>()); break;
@@ -97,6 +100,7 @@ class Unpickler {
       case Opcode::empty_dict: push({dictionary}); break;
       case Opcode::empty_list:
       case Opcode::empty_tuple: push({sequence}); break;
+      case Opcode::frozenset:
       case Opcode::tuple: push({.kind = sequence, .items = pop_to_mark()}); break;
       case Opcode::tuple1: push({.kind = sequence, .items = pop(1)}); break;
       case Opcode::tuple2: push({.kind = sequence, .items = pop(2)}); break;

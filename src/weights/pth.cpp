@@ -13,7 +13,8 @@ namespace {
 using enum PickleObject::Kind;
 
 constexpr std::string_view zip_magic = "PK\3\4";
-constexpr std::string_view legacy_magic = "\x80\x02\x8A\x0A\x6C\xFC\x9C\x46\xF9\x20\x6A\xA8\x50\x19";
+// A pickled integer. What stands before it depends on the pickle's protocol.
+constexpr std::string_view legacy_magic = "\x8A\x0A\x6C\xFC\x9C\x46\xF9\x20\x6A\xA8\x50\x19";
 // Tied weights and compression make tensors larger than their file, but not by this much.
 constexpr size_t max_growth = 16;
 
@@ -122,7 +123,10 @@ Weights parse_legacy(std::string_view file) {
 
 }  // namespace
 
-bool is_pth(std::string_view file) { return file.starts_with(zip_magic) || file.starts_with(legacy_magic); }
+bool is_pth(std::string_view file) {
+  return file.starts_with(zip_magic) ||
+         (file.starts_with('\x80') && file.substr(0, 32).find(legacy_magic) != std::string_view::npos);
+}
 
 Weights parse_pth(std::string_view file) {
   return file.starts_with(zip_magic) ? parse_zip(file) : parse_legacy(file);

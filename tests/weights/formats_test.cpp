@@ -43,6 +43,15 @@ TEST_F(Formats, ACallInAPickleIsNotMade) {
   EXPECT_FALSE(fs::exists("made"));
 }
 
+TEST_F(Formats, LaterPickleProtocolsAreRead) {
+  std::string bytes = bytes_of_file(golden_dir / "checkpoints/legacy.pth");
+  const std::string frame = "\x95" + std::string(8, '\0');
+  const std::string frozen_set_of_a_byte_array = "(\x96\1\0\0\0\0\0\0\0x\x91"s;
+  bytes.replace(bytes.find("M\xE9\x03"), 3, frozen_set_of_a_byte_array).replace(1, 1, "\5" + frame);
+  write_file("file", bytes);
+  EXPECT_EQ(read_tensor_file("file").tensors.size(), 13U);
+}
+
 TEST_F(Formats, ADamagedFileGivesAnErrorOrTensorsButNoCrash) {
   write_safetensors("own",
                     {{{"a", random_tensor({2, 3}, 1)}, {"b", random_tensor({4}, 2)}}, {{"key", "value"}}});
