@@ -31,10 +31,10 @@ evact_module(graph USES core
   SOURCES graph.cpp passes.cpp)
 
 evact_module(openset USES core
-  SOURCES calibration.cpp evidence.cpp metrics.cpp open_f1.cpp roc.cpp scores.cpp)
+  SOURCES calibration.cpp evidence.cpp intervals.cpp metrics.cpp open_f1.cpp roc.cpp scores.cpp)
 
 evact_module(models USES graph openset
-  SOURCES debias.cpp initialise.cpp network.cpp pretrained.cpp recipe.cpp resnet.cpp)
+  SOURCES debias.cpp initialise.cpp motion.cpp network.cpp pretrained.cpp recipe.cpp resnet.cpp vit.cpp)
 
 evact_module(video USES core
   LIBRARIES PkgConfig::FFmpeg opencv_core
@@ -42,26 +42,31 @@ evact_module(video USES core
 
 evact_module(data USES video
   LIBRARIES opencv_core opencv_imgcodecs opencv_imgproc
-  SOURCES classes.cpp colour_jitter.cpp dataset.cpp folders.cpp footage.cpp lists.cpp loader.cpp pixels.cpp
-          sampler.cpp split.cpp transforms.cpp)
+  SOURCES classes.cpp colour_jitter.cpp dataset.cpp folders.cpp folds.cpp footage.cpp lists.cpp loader.cpp
+          pieces.cpp pixels.cpp sampler.cpp split.cpp transforms.cpp)
 # Their loops must be vectorised, and give the same pixels on every CPU.
 set_source_files_properties(video/yuv420.cpp data/pixels.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
 
 evact_module(autograd USES models
   LIBRARIES libtorch mimalloc
-  SOURCES interpreter.cpp losses.cpp optimiser.cpp trainer.cpp)
+  SOURCES attribution.cpp interpreter.cpp losses.cpp optimiser.cpp runtime.cpp trainer.cpp whitening.cpp)
 
 evact_module(engine USES graph
   LIBRARIES DNNL::dnnl OpenMP::OpenMP_CXX
-  SOURCES arena.cpp engine.cpp fusion.cpp plan.cpp)
+  SOURCES arena.cpp engine.cpp fusion.cpp kernels.cpp lowering.cpp plan.cpp)
+set_source_files_properties(engine/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 evact_module(recognition USES data engine models openset weights
-  SOURCES calibrate.cpp config.cpp config_files.cpp model.cpp recogniser.cpp)
-foreach(config dear-i3d dear-slowfast demo quick)
+  SOURCES calibrate.cpp config.cpp config_files.cpp encoding.cpp examples.cpp feature_cache.cpp model.cpp
+          recogniser.cpp)
+foreach(config dear-i3d dear-slowfast default demo quick)
   evact_embed(recognition ${PROJECT_SOURCE_DIR}/configs/${config}.json)
 endforeach()
 
-evact_module(training USES autograd recognition
+evact_module(head USES autograd recognition
+  SOURCES enroll.cpp examples.cpp fit.cpp logit_scale.cpp refit.cpp scatter.cpp)
+
+evact_module(training USES head
   LIBRARIES Crc32c::crc32c
   SOURCES checkpoint.cpp epochs.cpp tensorboard.cpp train.cpp training_data.cpp)
 

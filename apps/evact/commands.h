@@ -10,6 +10,7 @@ struct Train {
   fs::path data;
   fs::path out;
   fs::path validation;
+  fs::path negatives;
   ConfigOptions config;
   std::optional<std::string> init;
   std::optional<int> epochs;
@@ -37,6 +38,17 @@ struct Calibrate {
   fs::path out;
   std::optional<double> accept;
   std::vector<double> windows;
+  bool overwrite = false;
+  DataOptions data_options;
+  ComputeOptions compute;
+  void run() const;
+};
+
+struct Enroll {
+  fs::path model;
+  fs::path data;
+  fs::path negatives;
+  fs::path out;
   bool overwrite = false;
   DataOptions data_options;
   ComputeOptions compute;
@@ -74,7 +86,9 @@ struct ScoreFile {
 struct Predict {
   fs::path model;
   std::vector<fs::path> videos;
+  fs::path embeddings;
   bool json = false;
+  bool overwrite = false;
   ComputeOptions compute;
   void run() const;
 };

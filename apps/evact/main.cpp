@@ -38,6 +38,17 @@ void add_overwrite(CLI::App& app, bool& overwrite) {
 
 void add_json(CLI::App& app, bool& json) { app.add_flag("--json", json, "Print JSON"); }
 
+void add_negatives(CLI::App& app, fs::path& negatives) {
+  app.add_option("--negatives", negatives, "Footage that must come out unknown: a video, a folder or a list")
+      ->type_name("DATA");
+}
+
+void add_videos(CLI::App& app, std::vector<fs::path>& videos) {
+  app.add_option("VIDEO", videos, "Videos, folders of frames, or folders of either")
+      ->required()
+      ->type_name("");
+}
+
 void add_parts(CLI::App& app, int& parts) {
   app.add_option("--unknown-parts", parts,
                  "Average threshold-free metrics over N parts of the unknown videos")
@@ -105,6 +116,7 @@ void add_train(CLI::App& program) {
       ->type_name("WEIGHTS");
   app.add_option("--val", train.validation, "Validation videos, in place of holding some out")
       ->type_name("DATA");
+  add_negatives(app, train.negatives);
   app.add_option("--epochs", train.epochs, "Train until this epoch")->check(count(1'000'000));
   app.add_option("--seed", train.seed, "Of every random choice")
       ->check(CLI::Range(0.0, 9e18).description(""));
@@ -159,10 +171,11 @@ void add_predict(CLI::App& program) {
   auto [app, predict] =
       add_command<Predict>(program, "predict", "Label videos, or call them unknown", "predict run new.mp4");
   add_model(app, predict.model);
-  app.add_option("VIDEO", predict.videos, "Videos, folders of frames, or folders of either")
-      ->required()
-      ->type_name("");
+  add_videos(app, predict.videos);
+  app.add_option("--embeddings", predict.embeddings, "Also write features, a row for each line of output")
+      ->type_name("FILE.npy");
   add_json(app, predict.json);
+  add_overwrite(app, predict.overwrite);
   add_options(app, predict.compute);
 }
 
@@ -197,6 +210,19 @@ void add_calibrate(CLI::App& program) {
   add_overwrite(app, calibrate.overwrite);
   add_options(app, calibrate.data_options);
   add_options(app, calibrate.compute);
+}
+
+void add_enroll(CLI::App& program) {
+  auto [app, enroll] =
+      add_command<Enroll>(program, "enroll", "Add classes from a few clips, without the old videos",
+                          "enroll run new_clips --out more.safetensors");
+  add_model(app, enroll.model);
+  app.add_option("DATA", enroll.data, "New classes, or more videos of the model's")->type_name("");
+  app.add_option("--out", enroll.out, "The new model file")->required()->type_name("MODEL");
+  add_negatives(app, enroll.negatives);
+  add_overwrite(app, enroll.overwrite);
+  add_options(app, enroll.data_options);
+  add_options(app, enroll.compute);
 }
 
 void add_forward(CLI::App& program) {
@@ -236,8 +262,8 @@ int run(int argc, char** argv) {
   CLI::App program("Action recognition for video that can say \"I have never seen this\".", "evact");
   program.set_version_flag("--version", EVACT_VERSION);
   program.require_subcommand(0, 1);
-  for (const auto add :
-       {add_train, add_eval, add_score, add_predict, add_import, add_calibrate, add_forward, add_probe}) {
+  for (const auto add : {add_train, add_eval, add_score, add_predict, add_enroll, add_import, add_calibrate,
+                         add_forward, add_probe}) {
     add(program);
   }
   try {

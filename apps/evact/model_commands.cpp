@@ -8,6 +8,8 @@
 #include "evact/core/error.h"
 #include "evact/data/classes.h"
 #include "evact/engine/engine.h"
+#include "evact/head/enroll.h"
+#include "evact/openset/intervals.h"
 #include "evact/recognition/recogniser.h"
 #include "evact/training/train.h"
 
@@ -20,8 +22,7 @@ fs::path model_to_write(const fs::path& out, bool overwrite) {
   return path;
 }
 
-/// `fitted_on` says what kind of videos gave the threshold.
-void print_model(const Model& model, const fs::path& path, std::string_view fitted_on = "known") {
+void print_model(const Model& model, const fs::path& path, const NegativesReport& negatives = {}) {
   std::cout << std::format("The model is {}, with {} classes\n", printable(path.string()),
                            model.classes.size());
   if (model.thresholds.empty()) {
@@ -32,11 +33,20 @@ void print_model(const Model& model, const fs::path& path, std::string_view fitt
   std::cout << std::format("Videos are unknown above an uncertainty of {:.6g}\n", threshold.value);
   const std::vector<Score>& scores = threshold.scores;
   if (scores.empty()) return;
-  const auto right =
-      std::ranges::count_if(scores, [](const Score& score) { return score.label == score.predicted; });
-  std::cout << std::format("Of the {} {} videos that this was fitted on, {} get the right class ({:.1f}%)\n",
-                           scores.size(), fitted_on, right,
-                           100.0 * static_cast<double>(right) / static_cast<double>(scores.size()));
+  if (scores.front().split == Role::train) {
+    std::cout << std::format("Of the {} training videos that this was fitted on, {} get the right class\n",
+                             scores.size(), std::ranges::count_if(scores, is_correct));
+    return;
+  }
+  std::cout << describe_expectations(scores, threshold.value);
+  if (negatives.tried > 0) {
+    std::cout << std::format("Of {} negatives that were held out, {} came out unknown\n", negatives.tried,
+                             negatives.rejected);
+  }
+}
+
+Precision fastest_precision(const Config& config) {
+  return config.allow_bf16 && cpu_has_bf16() ? Precision::bf16 : Precision::fp32;
 }
 
 void print_unreadable(const std::vector<Unreadable>& unreadable) {
@@ -54,7 +64,8 @@ void Train::run() const {
       .precision = compute.chosen_precision(),
       .threads = compute.thread_count()};
   request.config.init = init.value_or(request.config.init);
-  request.config.epochs = epochs.value_or(request.config.epochs);
+  int& last_epoch = request.config.network.is_frozen() ? request.config.head.epochs : request.config.epochs;
+  last_epoch = epochs.value_or(last_epoch);
   request.config.seed = seed.value_or(request.config.seed);
 
   std::vector<DataOptions::Source> sources{{data, Subset::train}};
@@ -63,9 +74,10 @@ void Train::run() const {
   request.data = std::move(datasets.front());
   if (!validation.empty()) request.validation = std::move(datasets.back());
 
+  if (!negatives.empty()) request.negatives = read_footage(negatives, {.roots = data_options.roots});
+
   const TrainResult result = train(std::move(request));
-  print_model(result.model, out / model_file_name,
-              result.model.config.threshold_source == ThresholdSource::training ? "training" : "held-out");
+  print_model(result.model, out / model_file_name, result.negatives);
   print_unreadable(result.unreadable);
 }
 
@@ -86,8 +98,7 @@ void Calibrate::run() const {
   Config& config = loaded.config;
   config.accept = accept.value_or(config.accept);
   if (!windows.empty()) config.threshold_windows = windows;
-  const Compute resolved =
-      compute.resolve(config.allow_bf16 && cpu_has_bf16() ? Precision::bf16 : Precision::fp32);
+  const Compute resolved = compute.resolve(fastest_precision(config));
 
   Dataset known = data_options.read({{data, Subset::train}}).front();
   match_classes(known, loaded.classes);
@@ -97,6 +108,20 @@ void Calibrate::run() const {
   save_model(loaded, path);
   print_model(loaded, path);
   print_unreadable(unreadable);
+}
+
+void Enroll::run() const {
+  if (data.empty() && negatives.empty())
+    throw UsageError("give DATA, --negatives or both; see 'evact enroll --help'");
+  const fs::path path = model_to_write(out, overwrite);
+  Model loaded = load_model(model);
+  const EnrollResult result =
+      enroll(loaded, data.empty() ? Dataset() : data_options.read({{data, Subset::train}}).front(),
+             negatives.empty() ? Dataset() : read_footage(negatives, {.roots = data_options.roots}),
+             compute.resolve(fastest_precision(loaded.config)));
+  save_model(loaded, path);
+  print_model(loaded, path, result.negatives);
+  print_unreadable(result.unreadable);
 }
 
 }  // namespace evact::cli

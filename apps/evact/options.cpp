@@ -47,6 +47,16 @@ std::vector<Dataset> DataOptions::read(const std::vector<Source>& sources) const
   return datasets;
 }
 
+std::vector<Video> find_all_videos(const std::vector<fs::path>& paths) {
+  std::vector<Video> found;
+  for (const fs::path& path : paths) {
+    const std::vector<Video> below = find_videos(path);
+    if (below.empty()) throw Error("{}: no videos found in this folder", path.string());
+    found.insert(found.end(), below.begin(), below.end());
+  }
+  return found;
+}
+
 Config ConfigOptions::resolve(const std::optional<Config>& fallback) const {
   Config config = name.empty() && fallback ? *fallback : load_config(name.empty() ? "default" : name);
   try {

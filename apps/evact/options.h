@@ -47,6 +47,9 @@ struct DataOptions {
   std::vector<Dataset> read(const std::vector<Source>& sources) const;
 };
 
+/// The videos at or below each path. Throws for a folder without any.
+std::vector<Video> find_all_videos(const std::vector<fs::path>& paths);
+
 struct ConfigOptions {
   std::string name;
   std::vector<std::string> settings;

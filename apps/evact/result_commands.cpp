@@ -99,28 +99,27 @@ void Predict::run() const {
   const Model loaded = load_model(model);
   const Compute resolved = compute.resolve(loaded.best_precision());
   const Threshold& threshold = loaded.threshold(resolved.precision);
-  std::vector<Video> found;
-  for (const fs::path& path : videos) {
-    const std::vector<Video> below = find_videos(path);
-    if (below.empty()) throw Error("{}: no videos found in this folder", path.string());
-    found.insert(found.end(), below.begin(), below.end());
-  }
+  const std::vector<Video> found = find_all_videos(videos);
+  if (!embeddings.empty()) check_replaceable(embeddings, overwrite);
 
+  std::vector<Tensor> rows;
   const ClipLoader loader(loaded.config.input);
   int failures = 0;
-  Recogniser(loaded, loader, resolved)
+  Recogniser(loaded, loader, resolved, Caching::off)
       .run(found, {loaded.config.open_set_views}, [&](const Video& video, const Outcome& outcome) {
         if (const auto& opinion = outcome.opinion) {
           std::cout << prediction_line(video, *opinion, loaded.classes[opinion->best()],
                                        threshold.rejects(*opinion), json)
                     << '\n'
                     << std::flush;
+          if (!embeddings.empty()) rows.push_back(loaded.embed(outcome.features));
           return;
         }
         if (found.size() == 1) throw Error("{}", outcome.failure);
         warn("unreadable: " + outcome.failure);
         ++failures;
       });
+  if (!rows.empty()) write_npy(embeddings, stack_rows(rows));
   if (failures > 0)
     throw Error("{} of {} videos are unreadable; they are named above", failures, found.size());
 }

@@ -1,11 +1,20 @@
 #include "interpreter.h"
 
+#include <cmath>
+
+#include <ATen/ops/arange.h>
+#include <ATen/ops/avg_pool3d.h>
 #include <ATen/ops/batch_norm.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/conv3d.h>
 #include <ATen/ops/from_blob.h>
+#include <ATen/ops/gelu.h>
+#include <ATen/ops/layer_norm.h>
+#include <ATen/ops/linalg_vector_norm.h>
 #include <ATen/ops/linear.h>
 #include <ATen/ops/max_pool3d.h>
+#include <ATen/ops/scaled_dot_product_attention.h>
+#include <ATen/ops/upsample_bicubic2d.h>
 
 #include "evact/core/error.h"
 
@@ -29,24 +38,25 @@ struct NodeRunner {
   const std::vector<at::Tensor>& inputs;
   /// Whether the first input may be written over, which saves a pass over memory.
   bool in_place;
+  /// That of the clips and parameters.
+  at::ScalarType widest;
 
   const at::Tensor& x() const { return inputs.front(); }
   bool training() const { return mode.random != nullptr; }
 
-  at::Tensor operator()(const op::Input& /*input*/) const {
-    return x()
-        .to(mode.precision == Precision::bf16 ? at::kBFloat16 : x().scalar_type())
-        .permute({0, 4, 1, 2, 3});
-  }
+  const at::Tensor& parameter(const std::string& name) const { return parameters.at(name); }
+  at::ScalarType compute_type() const { return mode.precision == Precision::bf16 ? at::kBFloat16 : widest; }
+
+  at::Tensor operator()(const op::Input& /*input*/) const { return x().movedim(-1, 1); }
 
   at::Tensor operator()(const op::Conv& conv) const {
     // The master weights stay in fp32, and their gradients come back through the cast.
     at::Tensor kernel = parameters.at(conv.name + ".weight");
     if (kernel.dim() == 4) kernel = kernel.unsqueeze(2);
-    const auto type = is_safe_in_bf16(conv.window, x().sizes()) ? x().scalar_type() : kernel.scalar_type();
+    const auto type = is_safe_in_bf16(conv.window, x().sizes()) ? compute_type() : widest;
     const at::Tensor bias = conv.has_bias ? parameters.at(conv.name + ".bias").to(type) : at::Tensor();
     return at::conv3d(x().to(type), kernel.to(type), bias, conv.window.stride, conv.window.padding)
-        .to(x().scalar_type());
+        .to(compute_type());
   }
 
   at::Tensor operator()(const op::BatchNorm& norm) const {
@@ -55,6 +65,66 @@ struct NodeRunner {
     const bool from_batch = training() && !norm.fixed_statistics && x().numel() > x().size(1);
     return at::batch_norm(x(), get(".weight"), get(".bias"), get(".running_mean"), get(".running_var"),
                           from_batch, op::BatchNorm::momentum, op::BatchNorm::epsilon, true);
+  }
+
+  at::Tensor operator()(const op::LayerNorm& norm) const {
+    return at::layer_norm(x().movedim(1, -1), x().size(1), parameter(norm.name + ".weight"),
+                          parameter(norm.name + ".bias"), op::LayerNorm::epsilon)
+        .movedim(-1, 1);
+  }
+
+  at::Tensor operator()(const op::ChannelScale& scale) const {
+    return x().movedim(1, -1).mul(parameter(scale.name)).movedim(-1, 1);
+  }
+
+  at::Tensor operator()(const op::Function& function) const {
+    if (function.kind == op::Function::gelu) return at::gelu(x());
+    return function.kind == op::Function::sqrt ? x().sqrt() : x().log();
+  }
+
+  at::Tensor operator()(const op::Affine& affine) const { return x().mul(affine.scale).add(affine.shift); }
+
+  at::Tensor operator()(const op::Arithmetic& arithmetic) const {
+    if (arithmetic.kind == op::Arithmetic::subtract) return x().sub(inputs[1]);
+    return arithmetic.kind == op::Arithmetic::multiply ? x().mul(inputs[1]) : x().div(inputs[1]);
+  }
+
+  at::Tensor operator()(const op::Mean& mean) const {
+    return mean.over == op::Mean::channels ? x().mean(1, true) : x().mean({3, 4}, true);
+  }
+
+  at::Tensor operator()(const op::Trim& trim) const {
+    return x().slice(2, trim.first, x().size(2) - trim.last);
+  }
+
+  at::Tensor operator()(const op::Coordinate& coordinate) const {
+    const bool rows = coordinate.axis == op::Coordinate::row;
+    const at::Tensor steps = at::arange(x().size(rows ? 3 : 4), widest);
+    return steps.unsqueeze(rows ? 1 : 0).expand_as(x().narrow(1, 0, 1));
+  }
+
+  at::Tensor operator()(const op::Tokens& tokens) const {
+    const at::Tensor table = parameter(tokens.name + ".position_embeddings")[0].t();  // C, 1 + side * side
+    const auto side = std::lround(std::sqrt(table.size(1) - 1));
+    const at::Tensor grid = table.slice(1, 1).reshape({1, -1, side, side});
+    const at::Tensor positions = at::upsample_bicubic2d(grid, {x().size(3), x().size(4)}, false);
+    const at::Tensor patches = x().add(positions.unsqueeze(2)).flatten(3).unsqueeze(3);
+    const at::Tensor first = parameter(tokens.name + ".cls_token").flatten().add(table.select(1, 0));
+    return at::cat({first.view({-1, 1, 1, 1}).expand_as(patches.narrow(4, 0, 1)), patches}, 4)
+        .contiguous(channels_last);
+  }
+
+  at::Tensor operator()(const op::Patches& /*patches*/) const {
+    return x().slice(4, 1).squeeze(3).unflatten(3, {inputs[1].size(3), inputs[1].size(4)});
+  }
+
+  at::Tensor operator()(const op::Attention& attention) const {
+    const auto heads = [&](const at::Tensor& value) {  // frames, heads, tokens, channels of a head
+      return value.movedim(1, -1).flatten(0, 2).unflatten(2, {attention.heads, -1}).transpose(1, 2);
+    };
+    const at::Tensor mixed =
+        at::scaled_dot_product_attention(heads(inputs[0]), heads(inputs[1]), heads(inputs[2]));
+    return mixed.transpose(1, 2).reshape(x().movedim(1, -1).sizes()).movedim(-1, 1);
   }
 
   at::Tensor operator()(const op::Relu& /*relu*/) const { return in_place ? x().relu_() : x().relu(); }
@@ -67,13 +137,24 @@ struct NodeRunner {
     return at::max_pool3d(x(), pool.window.kernel, pool.window.stride, pool.window.padding);
   }
 
+  at::Tensor operator()(const op::AveragePool& pool) const {
+    return at::avg_pool3d(x(), pool.window.kernel, pool.window.stride);
+  }
+
   at::Tensor operator()(const op::GlobalAverage& /*average*/) const {
     // Through N,T,H,W,C, so that the gradient comes back channels-last.
     return x().permute({0, 2, 3, 4, 1}).mean({1, 2, 3}, false, at::kFloat);
   }
 
   at::Tensor operator()(const op::Linear& linear) const {
-    return at::linear(x(), parameters.at(linear.name + ".weight"), parameters.at(linear.name + ".bias"));
+    return at::linear(x().movedim(1, -1), parameter(linear.name + ".weight"),
+                      parameter(linear.name + ".bias"))
+        .movedim(-1, 1);
+  }
+
+  at::Tensor operator()(const op::Distance& distance) const {
+    const at::Tensor point = x().mul(parameter(distance.name + ".scale")).unsqueeze(1);
+    return at::linalg_vector_norm(point.sub(parameter(distance.name + ".centres")), 2, -1);
   }
 
   at::Tensor operator()(const op::Dropout& dropout) const {
@@ -143,7 +224,8 @@ TorchTensors interpret(const Graph& graph, const TorchTensors& parameters, const
       in_place = uses[node.inputs.front()] == 1 &&
                  (std::holds_alternative<op::BatchNorm>(source) || std::holds_alternative<op::Add>(source));
     }
-    values[value] = std::visit(NodeRunner{parameters, mode, inputs, in_place}, node.op);
+    values[value] = std::visit(NodeRunner{parameters, mode, inputs, in_place, clips.scalar_type()}, node.op);
+    if (mode.observe) mode.observe(value, values[value]);
     for (const Value read : node.inputs) {
       if (last_use[read] == value) values[read].reset();
     }

@@ -25,9 +25,12 @@ struct ForwardMode {
   Random* random = nullptr;
   /// Stands in for the random order of ShuffleTime.
   std::vector<int> frame_order;
+  /// Sees each value before its readers do, and may replace it.
+  std::function<void(Value, at::Tensor&)> observe;
 };
 
-/// Runs the graph on N,T,H,W,C clips. In training it updates the running statistics among `parameters`.
+/// Runs the graph on N,T,H,W,C clips, or N,C vectors. In training it updates the running statistics among
+/// `parameters`.
 TorchTensors interpret(const Graph& graph, const TorchTensors& parameters, const at::Tensor& clips,
                        const std::vector<std::string>& outputs, const ForwardMode& mode);
 

@@ -20,6 +20,18 @@ at::Tensor gaussian_kernel(const at::Tensor& rows) {
   return (distances / (-2.0 * static_cast<double>(rows.size(1)))).exp();
 }
 
+/// The mean of `loss(labels)`, with `for_negatives` in its place for the samples that have no class.
+template <class Loss>
+at::Tensor mean_loss(const at::Tensor& labels, const at::Tensor& for_negatives, Loss loss) {
+  return at::where(labels == negative_label, for_negatives, loss(labels.clamp_min(0))).mean();
+}
+
+/// Negatives cost -log(uncertainty).
+at::Tensor mean_evidential_loss(const at::Tensor& alpha, const at::Tensor& labels, EvidentialLoss kind) {
+  return mean_loss(labels, alpha.mean(1).log(),
+                   [&](const at::Tensor& classes) { return evidential_loss(alpha, classes, kind); });
+}
+
 void add_debias_terms(TorchTensors& terms, const TorchTensors& outputs, const at::Tensor& labels,
                       const Objective& objective, int64_t step) {
   // The branches use exp evidence and the log loss, whatever the main head uses.
@@ -33,7 +45,7 @@ void add_debias_terms(TorchTensors& terms, const TorchTensors& outputs, const at
     if (!outputs.contains(output::branch_logits(branch))) continue;
     const std::string number = std::to_string(branch);
     terms["branch" + number] =
-        objective.debias_weight * evidential_loss(alpha(branch), labels, EvidentialLoss::log).mean();
+        objective.debias_weight * mean_evidential_loss(alpha(branch), labels, EvidentialLoss::log);
     if (branch == 1) continue;
     // Branch 1 moves away from a biased branch, and that one follows it.
     const auto repel = [&](HsicEstimator kind) {
@@ -128,11 +140,17 @@ std::vector<std::string> loss_inputs(const Graph& graph) {
 TorchTensors loss_terms(const TorchTensors& outputs, const at::Tensor& labels, const Objective& objective,
                         double annealing, int64_t step) {
   const at::Tensor alpha = dirichlet_parameters(outputs.at(output::logits), objective.evidence);
-  TorchTensors terms{{"evidential", evidential_loss(alpha, labels, objective.loss).mean()}};
+  TorchTensors terms{{"evidential", mean_evidential_loss(alpha, labels, objective.loss)}};
+  const at::Tensor nothing = alpha.new_zeros({});
   if (objective.kl || objective.loss == EvidentialLoss::cross_entropy) {
-    terms["kl"] = annealing * kl_loss(alpha, labels).mean();
+    terms["kl"] = annealing * mean_loss(labels, nothing,
+                                        [&](const at::Tensor& classes) { return kl_loss(alpha, classes); });
   }
-  if (objective.euc != Euc::none) terms["euc"] = euc_loss(alpha, labels, annealing, objective.euc).mean();
+  if (objective.euc != Euc::none) {
+    terms["euc"] = mean_loss(labels, nothing, [&](const at::Tensor& classes) {
+      return euc_loss(alpha, classes, annealing, objective.euc);
+    });
+  }
   add_debias_terms(terms, outputs, labels, objective, step);
   return terms;
 }

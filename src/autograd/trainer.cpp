@@ -2,39 +2,15 @@
 
 #include <cmath>
 
-#include <ATen/Parallel.h>
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/tensor.h>
-#include <c10/core/CPUAllocator.h>
-#include <mimalloc.h>
 
 #include "losses.h"
 #include "optimiser.h"
+#include "runtime.h"
 
 namespace evact {
 namespace {
-
-/// glibc hands large blocks back to the kernel at once, and faulting them in again costs a quarter of a step.
-class Mimalloc final : public c10::Allocator {
- public:
-  c10::DataPtr allocate(size_t bytes) override {
-    void* memory = mi_malloc_aligned(bytes, 64);
-    if (memory == nullptr) throw std::bad_alloc();
-    return {memory, memory, mi_free, c10::Device(c10::kCPU)};
-  }
-  c10::DeleterFnPtr raw_deleter() const override { return mi_free; }
-  void copy_data(void* to, const void* from, size_t bytes) const override {
-    default_copy_data(to, from, bytes);
-  }
-};
-
-void prepare_libtorch(const Compute& compute) {
-  static Mimalloc allocator;
-  // Every step needs the same memory again, later than mimalloc would keep it by itself.
-  mi_option_set(mi_option_purge_delay, -1);
-  c10::SetCPUAllocator(&allocator, /*priority=*/1);
-  at::set_num_threads(compute.threads);
-}
 
 class AutogradRunner final : public Runner {
  public:
@@ -44,8 +20,11 @@ class AutogradRunner final : public Runner {
   NetworkOutput run(const Tensor& clips) override {
     const at::NoGradGuard no_recording;
     const TorchTensors outputs =
-        interpret(graph_, parameters_, borrow(clips), {output::logits, output::feature}, {precision_});
-    return {to_host(outputs.at(output::logits)), to_host(outputs.at(output::feature))};
+        interpret(graph_, parameters_, borrow(clips), runner_outputs(graph_), {precision_});
+    const auto rows = [&](const std::string& name) {
+      return outputs.contains(name) ? to_host(outputs.at(name).movedim(1, -1).flatten(1)) : Tensor();
+    };
+    return {rows(output::logits), rows(output::feature)};
   }
 
  private:
@@ -72,7 +51,7 @@ struct Trainer::State {
 
 Trainer::Trainer(Graph graph, const Weights& weights, const Objective& objective,
                  const OptimiserOptions& optimiser, const Compute& compute) {
-  prepare_libtorch(compute);
+  prepare_libtorch(compute.threads);
   const TorchTensors parameters = load_parameters(graph, weights);
   Optimiser updater(graph, parameters, optimiser);
   state_ =
@@ -98,7 +77,8 @@ StepReport Trainer::step(const Batch& batch, StepSettings settings) {
   // The clamp would hide infinite logits from the loss.
   if (!std::isfinite(report.loss + logits.sum().item<double>()))
     throw Diverged("the loss is no longer finite");
-  report.accuracy = logits.argmax(1).eq(labels).to(at::kDouble).mean().item<double>();
+  report.accuracy = logits.argmax(1).eq(labels).sum().item<double>() /
+                    std::max(1.0, labels.ne(negative_label).sum().item<double>());
 
   loss.backward();
   report.gradient_norm = state.optimiser.gradient_norm();
@@ -136,7 +116,7 @@ void Trainer::restore(const Weights& state) {
 
 std::unique_ptr<Runner> make_autograd_runner(const Graph& graph, const Weights& weights,
                                              const Compute& compute) {
-  prepare_libtorch(compute);
+  prepare_libtorch(compute.threads);
   return std::make_unique<AutogradRunner>(graph, weights, compute.precision);
 }
 

@@ -78,6 +78,25 @@ Tensor to_channels_last(const Tensor& clips) {
   return result;
 }
 
+Tensor stack_rows(const std::vector<Tensor>& matrices) {
+  int64_t rows = 0;
+  for (const Tensor& matrix : matrices) rows += matrix.shape().at(0);
+  Tensor stacked({rows, matrices.at(0).shape().at(1)});
+  float* next = stacked.data();
+  for (const Tensor& matrix : matrices) next = std::ranges::copy(matrix.values(), next).out;
+  return stacked;
+}
+
+Tensor mean_row(const Tensor& matrix) {
+  const int64_t rows = matrix.shape().at(0);
+  Tensor mean({1, matrix.shape().at(1)}, 0);
+  for (int64_t row = 0; row < rows; ++row) {
+    std::ranges::transform(mean.values(), matrix.row(row), mean.data(),
+                           [&](float sum, float value) { return sum + value / static_cast<float>(rows); });
+  }
+  return mean;
+}
+
 bool all_finite(const Tensor& tensor) {
   return std::ranges::all_of(tensor.values(), [](float value) { return std::isfinite(value); });
 }

@@ -46,6 +46,10 @@ std::string Video::name() const {
   return frame_offset > 0 ? std::format("{}#frame={}", path.string(), frame_offset) : path.string();
 }
 
+std::string Video::shared_group() const {
+  return group == fs::absolute(path).lexically_normal() ? "" : group;
+}
+
 std::vector<int> Dataset::labels() const {
   ClassIndex index(classes);
   std::vector<int> result;
@@ -85,13 +89,31 @@ Dataset read_dataset(const fs::path& path, const DatasetOptions& options) {
   return dataset;
 }
 
+void check_no_class_is_empty(const Dataset& dataset, std::string_view videos) {
+  const std::vector<int> sizes = dataset.class_sizes();
+  if (const auto empty = std::ranges::find(sizes, 0); empty != sizes.end()) {
+    throw Error("{}: the class '{}' has no {}; add some, or leave it out with --exclude", dataset.source,
+                dataset.classes[empty - sizes.begin()], videos);
+  }
+}
+
+Dataset read_footage(const fs::path& path, const DatasetOptions& options) {
+  const bool is_list = !fs::is_directory(path) && !has_video_extension(path);
+  Dataset footage{.source = path, .videos = is_list ? read_dataset(path, options).videos : find_videos(path)};
+  if (footage.videos.empty()) throw Error("{}: no videos found in this folder", path.string());
+  for (Video& video : footage.videos) {
+    video.label.clear();
+    if (video.group.empty()) video.group = implied_group(video.path);
+  }
+  return footage;
+}
+
 std::string to_csv(const Dataset& dataset) {
   std::string text = csv_line({"video", "label", "start", "end", "group", "frame_offset", "frame_count"});
   for (const Video& video : dataset.videos) {
     const std::string path = fs::absolute(video.path).lexically_normal();
     text += csv_line({path, video.label, seconds_text(video.start), seconds_text(video.end),
-                      video.group == path ? "" : video.group, frames_text(video.frame_offset),
-                      frames_text(video.frame_count)});
+                      video.shared_group(), frames_text(video.frame_offset), frames_text(video.frame_count)});
   }
   return text;
 }

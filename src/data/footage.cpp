@@ -1,11 +1,13 @@
 #include "footage.h"
 
 #include <algorithm>
+#include <fstream>
 
 #include <opencv2/core/utils/logger.hpp>
 #include <opencv2/imgcodecs.hpp>
 
 #include "evact/core/console.h"
+#include "evact/core/sha256.h"
 #include "folders.h"
 
 namespace evact {
@@ -28,27 +30,47 @@ cv::Mat read_image(const fs::path& path) {
 
 }  // namespace
 
-std::shared_ptr<const FrameIndex> IndexCache::get(const fs::path& path, Indexing method) {
-  std::unique_lock all(mutex_);
-  Slot& slot = slots_[{path, method}];
-  all.unlock();
-  const std::scoped_lock one(slot.mutex);
-  if (slot.index) return slot.index;
-  slot.index = std::make_shared<const FrameIndex>(index_video(path, method));
-  // Headers often overstate a little, but not by this much.
-  if (method == Indexing::fast && slot.index->duration < 0.7 * slot.index->declared_duration - 0.2) {
-    warn(std::format("{}: only {:.1f} of its {:.1f} s can be read, and those are used; it seems cut short",
-                     path.string(), slot.index->duration, slot.index->declared_duration));
-  }
-  return slot.index;
+FileCache::Slot& FileCache::slot_of(const fs::path& path) {
+  const std::scoped_lock lock(mutex_);
+  return slots_[path];
 }
 
-Footage::Footage(const Video& video, IndexCache& indexes, Indexing method, const Preprocessing& options)
+std::shared_ptr<const FrameIndex> FileCache::index(const fs::path& path, Indexing method) {
+  Slot& slot = slot_of(path);
+  const std::scoped_lock lock(slot.mutex);
+  std::shared_ptr<const FrameIndex>& index = slot.indexes[method];
+  if (index) return index;
+  index = std::make_shared<const FrameIndex>(index_video(path, method));
+  // Headers often overstate a little, but not by this much.
+  if (method == Indexing::fast && index->duration < 0.7 * index->declared_duration - 0.2) {
+    warn(std::format("{}: only {:.1f} of its {:.1f} s can be read, and those are used; it seems cut short",
+                     path.string(), index->duration, index->declared_duration));
+  }
+  return index;
+}
+
+std::string FileCache::digest(const fs::path& path) {
+  Slot& slot = slot_of(path);
+  const std::scoped_lock lock(slot.mutex);
+  if (!slot.digest.empty()) return slot.digest;
+  Sha256 digest;
+  for (const fs::path& file : fs::is_directory(path) ? list_frames(path) : std::vector{path}) {
+    // In pieces, because a mapped recording of many gigabytes would count as memory in use.
+    std::ifstream stream(file, std::ios::binary);
+    std::string piece(1 << 18, 0);
+    while (stream.read(piece.data(), std::ssize(piece)).gcount() > 0)
+      digest.add(std::string_view(piece).substr(0, stream.gcount()));
+    if (!stream.eof()) throw UnreadableVideo(file, "it cannot be read to its end");
+  }
+  return slot.digest = digest.hex();
+}
+
+Footage::Footage(const Video& video, FileCache& files, Indexing method, const Preprocessing& options)
     : path_(video.path), rate_(options.frame_rate) {
   if (std::error_code absent; fs::is_directory(path_, absent)) {
     open_folder(video, options.frame_folder_rate);
   } else {
-    index_ = indexes.get(path_, method);
+    index_ = files.index(path_, method);
   }
   const double aspect = index_->width * index_->pixel_aspect / index_->height;
   if (std::max(aspect, 1 / aspect) > max_aspect) {
@@ -123,14 +145,23 @@ bool Footage::keep_centre(double seconds) {
 
 int Footage::frames() const {
   if (rate_ == 0) return last_ - first_;
-  return static_cast<int>(std::clamp(std::round((end_ - start_) * rate_), 1.0, 1e9));
+  // The shortest footage still shows that it moves.
+  const double least = std::min(2, last_ - first_);
+  return static_cast<int>(std::clamp(std::round(duration() * rate_), least, 1e9));
 }
 
-/// The frame that is on show at that point of the resampled footage.
-int Footage::stored_number(int number) const {
-  if (rate_ == 0) return first_ + number;
-  const auto after = std::ranges::upper_bound(index_->times, start_ + number / rate_ + time_tolerance);
+double Footage::time_of(int number) const {
+  return rate_ == 0 ? index_->times[first_ + number] : start_ + number / rate_;
+}
+
+/// The stored frame that is on show at that time.
+int Footage::number_at(double time) const {
+  const auto after = std::ranges::upper_bound(index_->times, time + time_tolerance);
   return std::clamp(static_cast<int>(after - index_->times.begin()) - 1, first_, last_ - 1);
+}
+
+int Footage::stored_number(int number) const {
+  return rate_ == 0 ? first_ + number : number_at(time_of(number));
 }
 
 void Footage::check() {
@@ -139,10 +170,10 @@ void Footage::check() {
   for (int number = first_ + 1; number < last_ && !images_.empty(); ++number) read_image(images_[number]);
 }
 
-cv::Mat Footage::frame(int number) {
-  if (!images_.empty()) return read_image(images_[stored_number(number)]);
+cv::Mat Footage::stored_frame(int number) {
+  if (!images_.empty()) return read_image(images_[number]);
   if (!reader_) reader_ = std::make_unique<VideoReader>(path_, *index_);
-  return reader_->frame(stored_number(number));
+  return reader_->frame(number);
 }
 
 }  // namespace evact

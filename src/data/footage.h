@@ -11,27 +11,35 @@
 
 namespace evact {
 
-/// Indexes each file once, however many epochs and parts read it. Threads may share it.
-class IndexCache {
+/// Indexes and hashes each file once, however many epochs and parts read it. Threads may share it.
+class FileCache {
  public:
-  std::shared_ptr<const FrameIndex> get(const fs::path& path, Indexing method);
+  std::shared_ptr<const FrameIndex> index(const fs::path& path, Indexing method);
+  /// The SHA-256 of a file, or of a folder's frames.
+  std::string digest(const fs::path& path);
 
  private:
   struct Slot {
     std::mutex mutex;
-    std::shared_ptr<const FrameIndex> index;
+    std::map<Indexing, std::shared_ptr<const FrameIndex>> indexes;
+    std::string digest;
   };
+  Slot& slot_of(const fs::path& path);
+
   std::mutex mutex_;
-  std::map<std::pair<std::string, Indexing>, Slot> slots_;
+  std::map<std::string, Slot> slots_;
 };
 
 /// The frames that a Video stands for, numbered from 0 at the rate that the preprocessing asks for,
 /// whether they come from a file or a folder.
 class Footage {
  public:
-  Footage(const Video& video, IndexCache& indexes, Indexing method, const Preprocessing& options);
+  Footage(const Video& video, FileCache& files, Indexing method, const Preprocessing& options);
 
   int frames() const;
+  double duration() const { return end_ - start_; }
+  /// Seconds from the start of the file.
+  double time_of(int number) const;
   cv::Size size() const { return {index_->width, index_->height}; }
   double pixel_aspect() const { return index_->pixel_aspect; }
 
@@ -40,7 +48,9 @@ class Footage {
   bool keep_centre(double seconds);
 
   /// Upright RGB, valid until the next call.
-  cv::Mat frame(int number);
+  cv::Mat frame(int number) { return stored_frame(stored_number(number)); }
+  /// The frame on show at a share of the duration, valid as long.
+  cv::Mat frame_at(double share) { return stored_frame(number_at(start_ + share * duration())); }
 
   /// Throws now what a later frame() could throw.
   void check();
@@ -49,7 +59,9 @@ class Footage {
   void open_folder(const Video& video, double rate);
   void keep(double start, double end);
   double usual_frame_time() const;
+  int number_at(double time) const;
   int stored_number(int number) const;
+  cv::Mat stored_frame(int number);
 
   fs::path path_;
   double rate_;

@@ -7,6 +7,7 @@
 
 #include "evact/core/console.h"
 #include "evact/core/prefetcher.h"
+#include "evact/core/sha256.h"
 #include "footage.h"
 #include "transforms.h"
 
@@ -26,8 +27,12 @@ Frames read_frames(Footage& footage, const std::vector<Clip>& clips,
   return frames;
 }
 
+double pixel_aspect(const Footage& footage, const Preprocessing& options) {
+  return options.correct_aspect ? footage.pixel_aspect() : 1;
+}
+
 cv::Size first_size(const Footage& footage, const Preprocessing& options, int short_side) {
-  return resized_size(footage.size(), options.correct_aspect ? footage.pixel_aspect() : 1, short_side);
+  return resized_size(footage.size(), pixel_aspect(footage, options), short_side);
 }
 
 Tensor render(const Frames& frames, const Clip& clip, const cv::Rect& crop, const Preprocessing& options) {
@@ -40,7 +45,7 @@ Tensor render(const Frames& frames, const Clip& clip, const cv::Rect& crop, cons
 }  // namespace
 
 ClipLoader::ClipLoader(const Preprocessing& options)
-    : options_(options), indexes_(std::make_unique<IndexCache>()) {
+    : options_(options), files_(std::make_unique<FileCache>()) {
   cv::setNumThreads(0);  // videos run in parallel, not rows
   // glibc would hand each clip's frames back to the kernel, and faulting them in again takes a third of the
   // time.
@@ -53,10 +58,10 @@ ClipLoader::~ClipLoader() = default;
 void ClipLoader::with_footage(const Video& video, const std::function<void(Footage&)>& use) const {
   // The fast index is always tried first, so that a result never depends on what was read before.
   try {
-    Footage footage(video, *indexes_, Indexing::fast, options_);
+    Footage footage(video, *files_, Indexing::fast, options_);
     use(footage);
   } catch (const StaleIndex&) {
-    Footage footage(video, *indexes_, Indexing::decode, options_);
+    Footage footage(video, *files_, Indexing::decode, options_);
     use(footage);
   }
 }
@@ -90,10 +95,13 @@ std::vector<View> ClipLoader::load_views(const Video& video, const Views& views,
   with_footage(video, [&](Footage& footage) {
     if (window && !footage.keep_centre(*window)) return;
     const bool dense = views.sampling == Sampling::dense;
-    const Sampler sampler{views.sampling, options_.clip_length, options_.frame_interval,
-                          dense ? 1 : views.clips, views.clips};
+    const Sampler sampler{views.sampling,          options_.clip_length, options_.frame_interval,
+                          dense ? 1 : views.clips, views.clips,          options_.shortest_clip};
     const std::vector<Clip> clips = sample_for_test(sampler, footage.frames());
-    const cv::Size size = first_size(footage, options_, options_.short_side);
+    const cv::Size size = views.crops == Crops::whole
+                              ? equal_area_size(footage.size(), pixel_aspect(footage, options_), views.size,
+                                                options_.side_multiple)
+                              : first_size(footage, options_, options_.short_side);
     const std::vector<cv::Rect> crops = test_crops(size, views.crops, views.size);
     const cv::Rect seen = std::accumulate(crops.begin(), crops.end(), crops.front(), std::bit_or{});
     const auto frames = std::make_shared<const Frames>(read_frames(
@@ -106,11 +114,37 @@ std::vector<View> ClipLoader::load_views(const Video& video, const Views& views,
     }
     for (const auto& [view, count] : copies) {
       const auto& [clip, x, y] = view;
-      const cv::Rect crop(x, y, views.size, views.size);
+      const cv::Rect crop({x, y}, crops.front().size());
       result.push_back({count, [=, options = options_] { return render(*frames, clip, crop, options); }});
+      for (const int number : clip) result.back().times.push_back(footage.time_of(number));
     }
   });
   return result;
+}
+
+void ClipLoader::show(const Video& video, const Showing& showing,
+                      const std::function<void(int, const cv::Mat&)>& show) const {
+  int next = 0;  // a second attempt goes on where the first stopped
+  with_footage(video, [&](Footage& footage) {
+    const cv::Size2d upright(footage.size().width * footage.pixel_aspect(), footage.size().height);
+    const double scale = std::min(showing.width / upright.width, showing.height / upright.height);
+    const auto even = [&](double side) { return std::max(1, static_cast<int>(side * scale / 2 + 1e-6)) * 2; };
+    const cv::Size size(even(upright.width), even(upright.height));
+    for (; next < showing.count; ++next) {
+      show(next, resize(footage.frame_at((next + 0.5) / showing.count), size, {{}, size}, true));
+    }
+  });
+}
+
+double ClipLoader::duration(const Video& video) const {
+  return Footage(video, *files_, Indexing::fast, options_).duration();
+}
+
+std::string ClipLoader::digest(const Video& video) const {
+  duration(video);  // what is not footage is refused for its own reason, and before it is read to the end
+  const std::string part = std::format(" {} {} {} {}", video.start.value_or(0), video.end.value_or(0),
+                                       video.frame_offset, video.frame_count);
+  return Sha256().add(files_->digest(video.path)).add(part).hex();
 }
 
 void ClipLoader::check(const Video& video) const {

@@ -44,6 +44,22 @@ std::vector<Clip> clips_from(const std::vector<int>& starts, const Sampler& samp
   return clips;
 }
 
+std::vector<Clip> cover(Sampler sampler, int frames) {
+  if (sampler.shortest_clip > 0) {
+    const int fitting = (frames + sampler.frame_interval - 1) / sampler.frame_interval;
+    sampler.clip_length = std::min(std::max(fitting, sampler.shortest_clip), sampler.clip_length);
+  }
+  const int span = sampler.clip_length * sampler.frame_interval;
+  const int count = std::min(sampler.clips, (frames + span - 1) / span);
+  std::vector<int> starts;
+  for (int i = 0; i < count; ++i) {
+    // Each clip lies in the middle of its share of the video.
+    const auto start = static_cast<int>((i + 0.5) * frames / count - (span - 1) / 2.0);
+    starts.push_back(std::clamp(start, 0, std::max(0, frames - span)));
+  }
+  return clips_from(starts, sampler, frames);
+}
+
 }  // namespace
 
 std::vector<Clip> sample_for_training(const Sampler& sampler, int frames, Random& random) {
@@ -58,6 +74,7 @@ std::vector<Clip> sample_for_training(const Sampler& sampler, int frames, Random
 }
 
 std::vector<Clip> sample_for_test(const Sampler& sampler, int frames) {
+  if (sampler.kind == Sampling::cover) return cover(sampler, frames);
   std::vector<int> starts;
   if (sampler.kind == Sampling::dense) {
     const int last = std::max(0, frames - dense_window);

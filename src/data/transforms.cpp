@@ -62,7 +62,14 @@ cv::Size resized_size(cv::Size frame, double pixel_aspect, int short_side) {
   return {static_cast<int>(std::lround(width * scale)), static_cast<int>(std::lround(frame.height * scale))};
 }
 
+cv::Size equal_area_size(cv::Size frame, double pixel_aspect, int side, int multiple) {
+  const double stretch = std::sqrt(frame.width * pixel_aspect / frame.height);
+  const auto rounded = [&](double length) { return std::max(1, cvRound(length / multiple)) * multiple; };
+  return {rounded(side * stretch), rounded(side / stretch)};
+}
+
 std::vector<cv::Rect> test_crops(cv::Size frame, Crops crops, int side) {
+  if (crops == Crops::whole) return {{{}, frame}};
   const cv::Rect centre = centred(frame, side);
   if (crops == Crops::centre) return {centre};
   const cv::Point step = frame.width >= frame.height ? cv::Point(centre.x, 0) : cv::Point(0, centre.y);

@@ -7,7 +7,8 @@
 #include <omp.h>
 
 #include "evact/core/error.h"
-#include "plan.h"
+#include "evact/graph/passes.h"
+#include "lowering.h"
 
 namespace evact {
 namespace {
@@ -22,17 +23,19 @@ class Engine final : public Runner {
     omp_set_num_threads(compute_.threads);
     const Shape& shape = clips.shape();
     const Shape clip_shape{1, shape.at(4), shape[1], shape[2], shape[3]};
-    Plan& plan = plans_.try_emplace(clip_shape, graph_, clip_shape, compute_.precision, weights_, stream_)
-                     .first->second;
+    if (!plans_.contains(clip_shape)) {
+      plans_.emplace(clip_shape, make_plan(graph_, clip_shape, compute_.precision, weights_, stream_));
+    }
+    Plan& plan = plans_.at(clip_shape);
 
-    const Value logits = graph_.outputs.at(output::logits);
-    const Value feature = graph_.outputs.at(output::feature);
-    NetworkOutput result{Tensor({shape[0], graph_.channels(logits)}),
-                         Tensor({shape[0], graph_.channels(feature)})};
+    NetworkOutput result;
     for (int64_t clip = 0; clip < shape[0]; ++clip) {
       plan.run(clips.row(clip));
-      std::ranges::copy(plan.output(logits), result.logits.row(clip).begin());
-      std::ranges::copy(plan.output(feature), result.features.row(clip).begin());
+      for (const auto& [name, value] : graph_.outputs) {
+        Tensor& rows = name == output::logits ? result.logits : result.features;
+        if (clip == 0) rows = Tensor({shape[0], std::ssize(plan.output(value))});
+        std::ranges::copy(plan.output(value), rows.row(clip).begin());
+      }
     }
     return result;
   }
@@ -67,8 +70,7 @@ std::unique_ptr<Runner> make_engine(const Graph& graph, const Weights& weights, 
   if (compute.precision == Precision::bf16 && !cpu_has_bf16()) {
     throw Error("this CPU has no bf16 instructions; use --precision fp32");
   }
-  return std::make_unique<Engine>(simplify_for_inference(graph, weights, {output::logits, output::feature}),
-                                  compute);
+  return std::make_unique<Engine>(simplify_for_inference(graph, weights, runner_outputs(graph)), compute);
 }
 
 }  // namespace evact

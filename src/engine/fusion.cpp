@@ -20,7 +20,8 @@ std::vector<FusedStep> fuse(const Graph& graph) {
   std::vector<FusedStep> steps;
   for (Value value = Graph::input + 1; value < count; ++value) {
     FusedStep step{.node = value};
-    if (std::holds_alternative<op::Conv>(graph.nodes[value].op)) {
+    const Op& op = graph.nodes[value].op;
+    if (std::holds_alternative<op::Conv>(op) || std::holds_alternative<op::Linear>(op)) {
       if (feeds_only(value, op::Add{})) {
         const Value residual = std::ranges::min(graph.nodes[value + 1].inputs);
         if (last_use[residual] == value + 1 && residual != graph.nodes[value].inputs.front()) {
@@ -28,8 +29,7 @@ std::vector<FusedStep> fuse(const Graph& graph) {
           ++value;
         }
       }
-      step.relu = feeds_only(value, op::Relu{});
-      if (step.relu) ++value;
+      if (feeds_only(value, op::Relu{}) || feeds_only(value, op::Function{})) step.activation = ++value;
     }
     step.result = value;
     steps.push_back(step);

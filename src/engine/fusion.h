@@ -11,12 +11,13 @@ struct FusedStep {
   Value node = 0;
   /// Added to the node's result. The sum is written over it.
   std::optional<Value> residual;
-  bool relu = false;
+  /// The Relu or Function that comes last.
+  std::optional<Value> activation;
   /// The last node of the chain, whose value the step yields.
   Value result = 0;
 };
 
-/// The graph's nodes in running order, with Add and Relu merged into the convolutions before them.
+/// The graph's nodes in running order, with sums and activations merged into the layers before them.
 std::vector<FusedStep> fuse(const Graph& graph);
 
 }  // namespace evact

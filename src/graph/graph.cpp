@@ -1,5 +1,7 @@
 #include "evact/graph/graph.h"
 
+#include <algorithm>
+
 #include "evact/core/error.h"
 #include "evact/core/overloaded.h"
 
@@ -10,28 +12,35 @@ Window padded(Extent kernel, Extent stride) {
 }
 
 Value Graph::add(Op op, std::vector<Value> inputs) {
-  nodes.push_back({std::move(op), std::move(inputs)});
+  const int64_t count = std::visit(
+      Overloaded{
+          [&](const op::Concat&) {
+            int64_t sum = 0;
+            for (const Value part : inputs) sum += channels(part);
+            return sum;
+          },
+          [&](const op::Arithmetic&) { return std::max(channels(inputs[0]), channels(inputs[1])); },
+          [&](const op::Mean& mean) { return mean.over == op::Mean::channels ? 1 : channels(inputs[0]); },
+          [](const op::Coordinate&) { return int64_t{1}; },
+          [&](const auto& other) {
+            if constexpr (requires { other.channels; }) return other.channels;
+            return channels(inputs.front());
+          }},
+      op);
+  nodes.push_back({std::move(op), std::move(inputs), count});
   return static_cast<Value>(nodes.size()) - 1;
 }
 
-int64_t Graph::channels(Value value) const {
-  const Node& node = nodes.at(value);
-  return std::visit(Overloaded{[](const op::Input&) { return input_channels; },
-                               [](const op::Conv& conv) { return conv.channels; },
-                               [](const op::Linear& linear) { return linear.channels; },
-                               [&](const op::Concat&) {
-                                 int64_t sum = 0;
-                                 for (const Value part : node.inputs) sum += channels(part);
-                                 return sum;
-                               },
-                               [&](const auto&) { return channels(node.inputs.front()); }},
-                    node.op);
+void Graph::declare(Parameter parameter) {
+  if (std::ranges::count(parameters, parameter.name, &Parameter::name) == 0)
+    parameters.push_back(std::move(parameter));
 }
 
 std::vector<Shape> Graph::shapes(const Shape& input_shape) const {
   std::vector<Shape> result;
   for (const Node& node : nodes) {
     Shape shape = node.inputs.empty() ? input_shape : result[node.inputs.front()];
+    const Shape second = node.inputs.size() > 1 ? result[node.inputs[1]] : Shape();
     const auto slide = [&](const Window& window) {
       for (size_t axis = 0; axis < 3; ++axis) {
         const int64_t room = shape[axis + 2] + 2 * window.padding[axis] - window.kernel[axis];
@@ -42,12 +51,26 @@ std::vector<Shape> Graph::shapes(const Shape& input_shape) const {
         shape[axis + 2] = room / window.stride[axis] + 1;
       }
     };
-    std::visit(Overloaded{[&](const op::Conv& conv) { slide(conv.window); },
-                          [&](const op::MaxPool& pool) { slide(pool.window); },
-                          [&](const op::GlobalAverage&) { shape = {shape[0], shape[1], 1, 1, 1}; },
-                          [](const auto&) {}},
-               node.op);
-    shape[1] = channels(static_cast<Value>(result.size()));
+    const auto set_frame = [&](int64_t height, int64_t width) {
+      shape = {shape[0], 0, shape[2], height, width};
+    };
+    std::visit(
+        Overloaded{[&](const op::GlobalAverage&) { shape = {shape[0], 0, 1, 1, 1}; },
+                   [&](const op::Trim& trim) { slide({.kernel = {trim.first + trim.last + 1, 1, 1}}); },
+                   [&](const op::Tokens&) { set_frame(1, 1 + shape[3] * shape[4]); },
+                   [&](const op::Patches&) { set_frame(second[3], second[4]); },
+                   [&](const op::Mean& mean) {
+                     if (mean.over == op::Mean::space) set_frame(1, 1);
+                   },
+                   [&](const op::Arithmetic&) {
+                     for (size_t axis = 0; axis < shape.size(); ++axis)
+                       shape[axis] = std::max(shape[axis], second[axis]);
+                   },
+                   [&](const auto& other) {
+                     if constexpr (requires { other.window; }) slide(other.window);
+                   }},
+        node.op);
+    shape[1] = node.channels;
     result.push_back(std::move(shape));
   }
   return result;

@@ -84,6 +84,31 @@ void fold_batch_norms(Graph& graph, Weights& weights) {
   remove_dead_nodes(graph);
 }
 
+// The folded layer gets a new name, because several nodes may share the original's parameters.
+void fold_channel_scales(Graph& graph, Weights& weights) {
+  const std::vector<int> uses = graph.use_counts();
+  for (Value value = 0; value < std::ssize(graph.nodes); ++value) {
+    const auto* scale = std::get_if<op::ChannelScale>(&graph.nodes[value].op);
+    if (scale == nullptr) continue;
+    const Value source = graph.nodes[value].inputs.front();
+    auto* linear = std::get_if<op::Linear>(&graph.nodes[source].op);
+    if (linear == nullptr || uses[source] > 1) {
+      throw Error("{} does not follow a linear layer of its own, so it cannot be folded", scale->name);
+    }
+    const std::string original = std::exchange(linear->name, linear->name + ".scaled");
+    const std::span<const float> factors = weights.at(scale->name).values();
+    for (const char* suffix : {".weight", ".bias"}) {
+      if (weights.contains(linear->name + suffix)) continue;
+      const Tensor& folded = weights[linear->name + suffix] = weights.at(original + suffix).clone();
+      for (int64_t c = 0; c < linear->channels; ++c) {
+        for (float& entry : folded.row(c)) entry *= factors[c];
+      }
+    }
+    bypass(graph, value);
+  }
+  remove_dead_nodes(graph);
+}
+
 // A pool that is one step deep but strides in time only drops time steps. The convolution before it can
 // stride over them instead, which halves I3D's stem.
 void skip_unread_time_steps(Graph& graph) {
@@ -108,8 +133,10 @@ InferenceGraph simplify_for_inference(Graph graph, Weights weights, const std::v
   for (const std::string& name : outputs) kept[name] = graph.outputs.at(name);
   graph.outputs = std::move(kept);
   graph.parameters.clear();
+  graph.evidence_maps.clear();
   remove_training_operations(graph);
   fold_batch_norms(graph, weights);
+  fold_channel_scales(graph, weights);
   skip_unread_time_steps(graph);
   return {std::move(graph), std::move(weights)};
 }

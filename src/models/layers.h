@@ -36,12 +36,15 @@ struct Layers {
     return relu(norm(unit, conv(unit, x, channels, window)));
   }
 
+  Value linear(const std::string& name, Value x, int64_t channels, Init init) const {
+    graph.declare({name + ".weight", {channels, graph.channels(x)}, init, role});
+    graph.declare({name + ".bias", {channels}, {}, role});
+    return graph.add(op::Linear{name, channels}, {x});
+  }
+
   /// Dropout, then a linear layer.
   Value classifier(const std::string& name, Value feature, int64_t classes, double dropout) const {
-    graph.parameters.push_back(
-        {name + ".weight", {classes, graph.channels(feature)}, {Init::normal, 0.01}, role});
-    graph.parameters.push_back({name + ".bias", {classes}, {}, role});
-    return graph.add(op::Linear{name, classes}, {graph.add(op::Dropout{dropout}, {feature})});
+    return linear(name, graph.add(op::Dropout{dropout}, {feature}), classes, {Init::normal, 0.01});
   }
 };
 

@@ -4,17 +4,15 @@
 
 #include "debias.h"
 #include "layers.h"
+#include "motion.h"
 #include "resnet.h"
 
 namespace evact {
 namespace {
 
-struct BackboneOutput {
-  Value feature_map;  // what the debiasing branches read
-  Value feature;      // what the classifier reads
-};
+// These give the feature, and make their last feature maps the evidence maps, the main one first.
 
-BackboneOutput add_i3d(Graph& graph, const NetworkOptions& options) {
+Value add_i3d(Graph& graph, const NetworkOptions& options) {
   const auto [conv_stride, pool_stride, second_pool] = options.temporal_strides;
   ResNetPathway resnet(graph, "backbone.", options);
   Value x = resnet.stage(1, resnet.stem(Graph::input, conv_stride, pool_stride));
@@ -23,10 +21,11 @@ BackboneOutput add_i3d(Graph& graph, const NetworkOptions& options) {
     graph.outputs["backbone.pool2"] = x;
   }
   for (int stage = 2; stage <= 4; ++stage) x = resnet.stage(stage, x);
-  return {x, graph.add(op::GlobalAverage{}, {x})};
+  graph.evidence_maps = {x};
+  return graph.add(op::GlobalAverage{}, {x});
 }
 
-BackboneOutput add_slowfast(Graph& graph, const NetworkOptions& options) {
+Value add_slowfast(Graph& graph, const NetworkOptions& options) {
   constexpr int frame_ratio = 4;
   constexpr int channel_ratio = 8;
   NetworkOptions fast_options = options;
@@ -51,19 +50,46 @@ BackboneOutput add_slowfast(Graph& graph, const NetworkOptions& options) {
   // The classifier reads fast before slow, the opposite order of the lateral joins.
   const Value fast_feature = graph.add(op::GlobalAverage{}, {fast});
   const Value slow_feature = graph.add(op::GlobalAverage{}, {slow});
-  return {slow, graph.add(op::Concat{}, {fast_feature, slow_feature})};
+  graph.evidence_maps = {slow, fast};
+  return graph.add(op::Concat{}, {fast_feature, slow_feature});
+}
+
+void add_head(Graph& graph, int classes, Head head, double dropout) {
+  const Value feature = graph.outputs.at(output::feature);
+  Value logits = Layers{graph}.classifier(classifier_name, feature, classes, dropout);
+  if (head == Head::distance) {
+    const int64_t channels = graph.channels(feature);
+    graph.declare({distance_name + ".scale", {channels}, {}, Parameter::statistic});
+    graph.declare({distance_name + ".centres", {classes, channels}, {}, Parameter::statistic});
+    const Value distances = graph.add(op::Distance{distance_name, classes}, {feature});
+    logits = graph.add(op::Arithmetic{op::Arithmetic::subtract}, {logits, distances});
+  }
+  graph.outputs[output::logits] = logits;
 }
 
 }  // namespace
 
-Graph describe_network(const NetworkOptions& options, int classes, const DebiasBranches& debias) {
-  Graph graph;
-  const auto [feature_map, feature] =
+Encoder describe_encoder(const NetworkOptions& options) {
+  if (options.backbone == Backbone::vit) return describe_motion_encoder(options);
+  Encoder encoder;
+  Graph& graph = encoder.graph;
+  graph.outputs[output::feature] =
       options.backbone == Backbone::i3d ? add_i3d(graph, options) : add_slowfast(graph, options);
-  graph.outputs[output::feature] = feature;
-  graph.outputs[output::logits] =
-      Layers{graph}.classifier("cls_head.fc_cls", feature, classes, options.dropout);
-  if (debias.enabled) add_debias_branches(graph, feature_map, classes, debias);
+  encoder.parts = {{encoder.channels()}};
+  return encoder;
+}
+
+Graph describe_head(int64_t channels, int classes, Head head) {
+  Graph graph(channels);
+  graph.outputs[output::feature] = Graph::input;
+  add_head(graph, classes, head, 0);
+  return graph;
+}
+
+Graph describe_network(const NetworkOptions& options, int classes, const DebiasBranches& debias) {
+  Graph graph = describe_encoder(options).graph;
+  add_head(graph, classes, options.head, options.dropout);
+  if (debias.enabled) add_debias_branches(graph, graph.evidence_maps.front(), classes, debias);
   return graph;
 }
 

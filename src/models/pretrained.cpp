@@ -15,7 +15,7 @@ bool contains(std::string_view text, std::string_view part) {
 }
 
 bool is_training_only(std::string_view name) {
-  return is_debias_parameter(name) || name.ends_with(".num_batches_tracked");
+  return name == "examples" || is_debias_parameter(name) || name.ends_with(".num_batches_tracked");
 }
 
 /// Hands out stored tensors, and notices those that nobody asked for.
@@ -132,6 +132,16 @@ Weights take_image_network(const Graph& graph, Stock& stock, Inflation inflation
   return weights;
 }
 
+Weights take_transformer(const Graph& graph, Stock& stock) {
+  constexpr std::string_view prefix = "backbone.";
+  Weights weights;
+  for (const auto& [name, shape, init, role] : graph.parameters) {
+    if (name.starts_with(prefix)) weights[name] = stock.take(name.substr(prefix.size()), shape);
+  }
+  stock.check_used("embeddings.mask_token");
+  return weights;
+}
+
 }  // namespace
 
 Weights take_weights(const Graph& graph, const Weights& stored, std::string_view source) {
@@ -146,6 +156,15 @@ Weights take_weights(const Graph& graph, const Weights& stored, std::string_view
 Weights take_pretrained(const Graph& graph, const Weights& stored, Inflation inflation, bool keep_heads,
                         std::string_view source) {
   Stock stock(stored, source);
+  const bool wants_transformer = graph.outputs.contains("backbone.patches");
+  if (wants_transformer !=
+      (stock.has("embeddings.cls_token") || stock.has("backbone.embeddings.cls_token"))) {
+    throw Error(
+        "{}: these are {}the weights of a DINOv2 transformer; use them with {}", source,
+        wants_transformer ? "not " : "",
+        wants_transformer ? "--config quick, or another config of their own network" : "--config default");
+  }
+  if (stock.has("embeddings.cls_token")) return take_transformer(graph, stock);
   if (stock.has("conv1.weight")) return take_image_network(graph, stock, inflation);
   Weights weights;
   for (const auto& [name, shape, init, role] : graph.parameters) {

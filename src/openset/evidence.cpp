@@ -21,15 +21,14 @@ std::vector<int> rank(std::span<const double> values) {
 }
 
 template <class Values>
-std::vector<double> mean_over(const std::vector<ViewLogits>& views, Values values_of) {
-  std::vector<double> mean(views.front().logits.size());
-  int count = 0;
-  for (const ViewLogits& view : views) {
-    const std::vector<double>& values = values_of(view.logits);
-    for (size_t k = 0; k < mean.size(); ++k) mean[k] += view.copies * values[k];
-    count += view.copies;
+std::vector<double> mean_over(const Tensor& logits, Values values_of) {
+  const int64_t views = logits.shape().at(0);
+  std::vector<double> mean(logits.shape().at(1));
+  for (int64_t view = 0; view < views; ++view) {
+    const std::vector<double> row(logits.row(view).begin(), logits.row(view).end());
+    std::ranges::transform(mean, values_of(row), mean.begin(), std::plus{});
   }
-  for (double& value : mean) value /= count;
+  for (double& value : mean) value /= static_cast<double>(views);
   return mean;
 }
 
@@ -43,12 +42,11 @@ Opinion form_opinion(std::span<const double> logits, Evidence evidence) {
   return {rank(logits), std::move(alpha), static_cast<double>(logits.size()) / strength};
 }
 
-Opinion combine_views(const std::vector<ViewLogits>& views, Evidence evidence, Averaging averaging) {
-  Opinion opinion = form_opinion(mean_over(views, std::identity{}), evidence);
+Opinion combine_views(const Tensor& logits, Evidence evidence, Averaging averaging) {
+  Opinion opinion = form_opinion(mean_over(logits, std::identity{}), evidence);
   if (averaging == Averaging::probabilities) {
-    opinion.probabilities = mean_over(views, [&](const std::vector<double>& logits) {
-      return form_opinion(logits, evidence).probabilities;
-    });
+    opinion.probabilities = mean_over(
+        logits, [&](const std::vector<double>& view) { return form_opinion(view, evidence).probabilities; });
     std::ranges::stable_sort(opinion.ranking, std::greater{},
                              [&](int k) { return opinion.probabilities[k]; });
   }

@@ -8,6 +8,7 @@
 #include "evact/core/error.h"
 #include "evact/core/json.h"
 #include "evact/core/text.h"
+#include "evact/openset/intervals.h"
 #include "evact/openset/roc.h"
 #include "open_f1.h"
 
@@ -15,22 +16,10 @@ namespace evact {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using Rows = std::vector<const Score*>;
-
 // The work of Open maF1 grows with the square of this. Kinetics-700 and Moments in Time are far below it.
 constexpr size_t max_unknown_classes = 5000;
 
 Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
-
-Rows rows_of(const std::vector<Score>& scores, Role split) {
-  Rows rows;
-  for (const Score& score : scores) {
-    if (score.split == split) rows.push_back(&score);
-  }
-  return rows;
-}
-
-bool is_correct(const Score& score) { return name_key(score.label) == name_key(score.predicted); }
 
 /// Nothing if there are no rows, or if one of them gives nothing.
 template <class Measure>
@@ -177,6 +166,22 @@ Json calibration_metrics(const Rows& known, const Rows& unknown, const Rule& rul
           {"brier", or_null(mean(known, &Score::brier))}};
 }
 
+Json intervals_of(const Rows& known, const Rows& unknown, const Rule& rule) {
+  Json intervals{
+      {"closed_set_accuracy", share_interval(known, is_correct)},
+      {"known_accepted", share_interval(known, [&](const Score& score) { return !rule.rejects(score); })}};
+  if (unknown.empty()) return intervals;
+  intervals["unknown_rejected"] =
+      share_interval(unknown, [&](const Score& score) { return rule.rejects(score); });
+  const std::vector<Interval> ranking =
+      bootstrap_intervals(known, unknown, [&](const Rows& negatives, const Rows& positives) {
+        const RocCurve curve(rule.values(negatives), rule.values(positives));
+        return std::vector{curve.auroc(), curve.aupr(), curve.fpr_at_tpr(0.95)};
+      });
+  intervals.update({{"auroc", ranking[0]}, {"aupr", ranking[1]}, {"fpr95", ranking[2]}});
+  return intervals;
+}
+
 Json open_set_metrics(const Rows& known, const Rows& unknown, const Rule& rule, int parts) {
   Json metrics{{"unknown_videos", unknown.size()}};
   metrics.update(ranking_metrics(known, unknown, rule, parts));
@@ -222,6 +227,8 @@ Json compute_metrics(const std::vector<Score>& scores, const MetricOptions& opti
   metrics.update(closed);
   metrics.update(open_set_metrics(known, unknown, rule, options.unknown_parts));
 
+  metrics["intervals"] = intervals_of(known, unknown, rule);
+
   std::map<std::string, Rows> by_source;
   for (const Score* row : unknown) by_source[row->source].push_back(row);
   if (by_source.size() > 1) {
@@ -243,12 +250,17 @@ std::string summarise_metrics(const Json& metrics) {
       {"balanced_accuracy_at_threshold", "Balanced accuracy (DEAR's \"AUC\")"},
       {"open_macro_f1", "Open maF1"},
   }};
-  std::string text =
-      std::format("{} known and {} unknown videos, threshold {:.6g}\n", metrics["known_videos"].get<int>(),
-                  metrics["unknown_videos"].get<int>(), metrics["threshold"].get<double>());
+  std::string text = std::format("{} known and {} unknown videos, threshold {:.6g} (95% intervals)\n",
+                                 metrics["known_videos"].get<int>(), metrics["unknown_videos"].get<int>(),
+                                 metrics["threshold"].get<double>());
   for (const auto& [key, title] : lines) {
-    if (!metrics[key].is_null())
-      text += std::format("  {:<34}{:6.2f}%\n", title, 100 * metrics[key].get<double>());
+    if (metrics[key].is_null()) continue;
+    text += std::format("  {:<34}{:6.2f}%", title, 100 * metrics[key].get<double>());
+    if (metrics["intervals"].contains(key)) {
+      const auto [low, high] = metrics["intervals"][key].get<Interval>();
+      text += std::format("  ({:.1f} to {:.1f}%)", 100 * low, 100 * high);
+    }
+    text += '\n';
   }
   return text;
 }

@@ -30,6 +30,7 @@ Score parse_score(const CsvTable& table, const CsvRow& row) {
           .confidence = table.number(row, "confidence"),
           .uncertainty = *uncertainty,
           .source = table.text(row, "source"),
+          .group = table.text(row, "group"),
           .label_rank = table.number(row, "label_rank"),
           .label_probability = table.number(row, "label_probability"),
           .brier = table.number(row, "brier")};
@@ -54,12 +55,12 @@ Score make_score(const Opinion& opinion, const std::vector<std::string>& classes
 
 std::string to_csv(const std::vector<Score>& scores) {
   std::string text = csv_line({"video", "split", "label", "predicted", "confidence", "uncertainty", "source",
-                               "label_rank", "label_probability", "brier"});
+                               "group", "label_rank", "label_probability", "brier"});
   for (const Score& score : scores) {
     text += csv_line({score.video, std::string(magic_enum::enum_name(score.split)), score.label,
                       score.predicted, number_text(score.confidence), number_text(score.uncertainty),
-                      score.source, number_text(score.label_rank), number_text(score.label_probability),
-                      number_text(score.brier)});
+                      score.source, score.group, number_text(score.label_rank),
+                      number_text(score.label_probability), number_text(score.brier)});
   }
   return text;
 }

@@ -7,29 +7,34 @@
 
 namespace evact {
 
+Threshold make_threshold(Precision precision, std::optional<double> window, double accept,
+                         std::vector<Score> scores) {
+  std::vector<double> uncertainties;
+  uncertainties.reserve(scores.size());
+  for (const Score& score : scores) uncertainties.push_back(score.uncertainty);
+  return {precision, window, fit_threshold(uncertainties, accept), accept, std::move(scores)};
+}
+
 void calibrate(Model& model, const Dataset& known, Role role, const ClipLoader& loader,
                const Compute& compute) {
   const Config& config = model.config;
-  std::vector<std::optional<double>> windows{std::nullopt};
-  windows.insert(windows.end(), config.threshold_windows.begin(), config.threshold_windows.end());
-
   std::vector<Threshold> thresholds;
   for (const Precision precision : std::set{Precision::fp32, compute.precision}) {
     Recogniser recogniser(model, loader, {precision, compute.threads});
-    for (const std::optional<double>& window : windows) {
+    for (const std::optional<double>& window : config.viewing_lengths()) {
       ScoredSet set = recogniser.score(known, role, {.views = config.open_set_views, .window = window});
       if (set.scores.empty() && window) continue;
       if (set.scores.empty())
         throw Error("{}: no readable video is left to fit a threshold on", known.source);
-      std::vector<double> uncertainties;
-      for (const Score& score : set.scores) uncertainties.push_back(score.uncertainty);
-      thresholds.push_back({precision, window, fit_threshold(uncertainties, config.accept), config.accept,
-                            std::move(set.scores)});
+      thresholds.push_back(make_threshold(precision, window, config.accept, std::move(set.scores)));
     }
   }
   model.thresholds = std::move(thresholds);
+  check_threshold(model.thresholds.front());
+}
 
-  const std::vector<Score>& scores = model.thresholds.front().scores;
+void check_threshold(const Threshold& threshold) {
+  const std::vector<Score>& scores = threshold.scores;
   const auto all_alike = [&](auto member) {
     return std::ranges::count(scores, scores.front().*member, member) == std::ssize(scores);
   };
@@ -40,11 +45,11 @@ void calibrate(Model& model, const Dataset& known, Role role, const ClipLoader& 
   }
   // The highest of n scores is above the next one with probability n / (n + 1).
   const auto videos = static_cast<double>(scores.size());
-  if (videos / (videos + 1) < config.accept - 0.01) {
+  if (videos / (videos + 1) < threshold.accept - 0.01) {
     warn(std::format(
         "a threshold from {} videos accepts about {:.0f}% of known videos and not {:.0f}%; more videos "
         "will raise that",
-        videos, 100 * videos / (videos + 1), 100 * config.accept));
+        videos, 100 * videos / (videos + 1), 100 * threshold.accept));
   }
 }
 

@@ -37,22 +37,29 @@ void visit_views(const std::string& key, ViewsType& views, Visit& field) {
 template <class ConfigType, class Visit>
 void visit_keys(ConfigType& c, Visit field) {
   field("network.backbone", c.network.backbone);
+  field("network.head", c.network.head);
   field("network.block", c.network.block);
   field("network.depths", c.network.depths, {1, 64});
-  field("network.width", c.network.width, {1, 256});
+  field("network.width", c.network.width, {1, 1024});
   field("network.stem_kernel", c.network.stem_kernel, {1, 15});
   field("network.temporal_kernels", c.network.temporal_kernels, {1, 15});
   field("network.temporal_strides", c.network.temporal_strides, {1, 8});
   field("network.dropout", c.network.dropout, below_one);
   field("network.frozen_stages", c.network.frozen_stages, {-1, 4});
   field("network.fixed_batch_norm", c.network.fixed_batch_norm);
+  field("network.layers", c.network.layers, {1, 48});
+  field("network.heads", c.network.heads, {1, 64});
+  field("network.patch", c.network.patch, {2, 64});
+  field("network.position_grid", c.network.position_grid, {1, 128});
   field("init.weights", c.init);
   field("init.inflation", c.inflation);
 
   field("input.clip_length", c.input.clip_length, {1, 512});
+  field("input.shortest_clip", c.input.shortest_clip, {0, 512});
   field("input.frame_interval", c.input.frame_interval, {1, 1000});
   field("input.frame_rate", c.input.frame_rate, {0, 1000});
   field("input.short_side", c.input.short_side, pixels);
+  field("input.side_multiple", c.input.side_multiple, {1, 64});
   field("input.antialias", c.input.antialias);
   field("input.correct_aspect", c.input.correct_aspect);
   field("input.frame_folder_rate", c.input.frame_folder_rate, {0.001, 1e4});
@@ -107,6 +114,14 @@ void visit_keys(ConfigType& c, Visit field) {
   field("schedule.factor", c.schedule.factor, share);
   field("schedule.warmup_epochs", c.schedule.warmup_epochs, {0, 1e6});
   field("schedule.warmup_start", c.schedule.warmup_start, share);
+
+  field("head.epochs", c.head.epochs, count);
+  field("head.weight_decay", c.head.weight_decay, share);
+  field("head.shrinkage", c.head.shrinkage, {1e-5, 1e3});
+  field("head.scene_penalty", c.head.scene_penalty, {0, 10});
+  field("head.distance_weight", c.head.distance_weight, {0, 100});
+  field("head.folds", c.head.folds, {2, 100});
+  field("head.stored_videos", c.head.stored_videos, {0, 1e6});
 
   field("train.epochs", c.epochs, count);
   field("train.batch", c.batch, {1, 4096});
@@ -194,7 +209,7 @@ std::string suggest_key(const std::string& typed, const Json& known) {
     words.push_back(last_word(key));
   }
   const std::string word = typed.find('.') == std::string::npos ? closest(typed, words) : last_word(typed);
-  if (word == "epochs" && !typed.starts_with("s")) return "train.epochs";
+  if (word == "epochs" && !typed.starts_with("s") && !typed.starts_with("h")) return "train.epochs";
   if (std::ranges::count(words, word) > 0)
     std::erase_if(keys, [&](const auto& key) { return last_word(key) != word; });
   return closest(typed, keys);
@@ -263,8 +278,21 @@ void validate(const Config& config) {
   require(config.schedule.kind != ScheduleKind::cosine || config.epochs <= config.schedule.epochs,
           "a cosine schedule ends at rate 0, so raise schedule.epochs to train.epochs");
   for (const Views* views : {&config.validation_views, &config.closed_set_views, &config.open_set_views}) {
-    require(views->size <= config.input.short_side,
+    require(views->crops == Crops::whole || views->size <= config.input.short_side,
             "the size of every view must be at most input.short_side");
+  }
+  const NetworkOptions& network = config.network;
+  if (network.is_frozen()) {
+    require(network.head == Head::distance && !config.debias.enabled &&
+                config.threshold_source == ThresholdSource::held_out,
+            "the vit backbone needs network.head=distance, ced.enabled=false and threshold.fit_on=held_out; "
+            "start from --config default");
+    require(network.width % network.heads == 0, "network.heads must divide network.width");
+    require(config.input.shortest_clip != 1, "the vit backbone needs an input.shortest_clip of at least 2");
+  } else {
+    require(network.width <= 256, "the width of a ResNet is at most 256; start from --config quick");
+    require(network.head == Head::linear || config.threshold_source == ThresholdSource::held_out,
+            "a distance head needs threshold.fit_on=held_out");
   }
   try {
     describe_network(config.network, 2, config.debias)

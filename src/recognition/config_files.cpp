@@ -15,7 +15,10 @@ constexpr int max_nesting = 16;
 
 const std::map<std::string, std::string_view>& built_in() {
   static const std::map<std::string, std::string_view> configs{
-      {"default", R"({"base": "quick"})"},
+      {
+          "default",
+#include "embedded/default.json.inc"
+      },
       {
           "dear-i3d",
 #include "embedded/dear-i3d.json.inc"
@@ -67,7 +70,7 @@ Config load(const std::string& name, const fs::path& folder, int depth) {
     config = load(keys["base"], path.parent_path(), depth + 1);
     keys.erase("base");
   } else if (!is_built_in) {
-    config = load("quick", {}, depth + 1);
+    config = load("default", {}, depth + 1);
   }
   apply_json(config, keys, source);
   return config;

@@ -10,6 +10,7 @@
 #include "evact/core/text.h"
 #include "evact/engine/engine.h"
 #include "evact/weights/fetch.h"
+#include "examples.h"
 
 namespace evact {
 namespace {
@@ -95,6 +96,20 @@ std::optional<StoredHeader> StoredHeader::read_from(const TensorFile& file, cons
   }
 }
 
+Tensor Model::embed(const Tensor& view_features) const {
+  Tensor mean = mean_row(view_features);
+  if (config.network.head == Head::linear) return mean;
+  const std::span<const float> scale = weights.at(distance_name + ".scale").values();
+  const Tensor origin = mean_row(weights.at(distance_name + ".centres"));
+  std::vector<float> kept;
+  for (size_t c = 0; c < scale.size(); ++c) {
+    if (scale[c] != 0) kept.push_back(mean.data()[c] * scale[c] - origin.data()[c]);
+  }
+  Tensor embedding({1, std::ssize(kept)});
+  std::ranges::copy(kept, embedding.data());
+  return embedding;
+}
+
 const Threshold& Model::threshold(Precision precision, std::optional<double> window) const {
   // A whole video stands for a window longer than any that is asked for.
   const auto length = [](std::optional<double> seconds) { return std::log(seconds.value_or(1e9)); };
@@ -128,7 +143,7 @@ Model load_model(const fs::path& path) {
     throw Error("{}: it holds no {}; if its training was cut short, finish it with --resume", path.string(),
                 model_file_name.string());
   }
-  const TensorFile file = read_tensor_file(file_path);
+  TensorFile file = read_tensor_file(file_path);
   auto header = StoredHeader::read_from(file, file_path);
   if (!header)
     throw Error("{}: these are weights and not a model; make one with 'evact import'", file_path.string());
@@ -141,6 +156,8 @@ Model load_model(const fs::path& path) {
   try {
     for (const Json& json : Json::parse(entry(file, "thresholds")))
       model.thresholds.push_back(threshold_from_json(json));
+    model.examples = take_examples(file, static_cast<int>(model.classes.size()),
+                                   describe_encoder(model.config.network).channels());
   } catch (const std::exception& error) {
     damaged(file_path, error);
   }
@@ -153,6 +170,7 @@ void save_model(const Model& model, const fs::path& path) {
   Json thresholds = Json::array();
   for (const Threshold& threshold : model.thresholds) thresholds.push_back(threshold_to_json(threshold));
   file.metadata["thresholds"] = json_text(thresholds);
+  write_examples(model.examples, file);
   write_safetensors(path, file);
 }
 

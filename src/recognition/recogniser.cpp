@@ -1,7 +1,6 @@
 #include "evact/recognition/recogniser.h"
 
 #include "evact/core/console.h"
-#include "evact/core/prefetcher.h"
 #include "evact/core/text.h"
 #include "evact/data/classes.h"
 #include "evact/engine/engine.h"
@@ -9,38 +8,27 @@
 
 namespace evact {
 
-Recogniser::Recogniser(const Model& model, const ClipLoader& loader, const Compute& compute)
+Recogniser::Recogniser(const Model& model, const ClipLoader& loader, const Compute& compute, Caching caching)
     : model_(model),
-      loader_(loader),
-      threads_(compute.threads),
-      runner_(make_engine(model.graph(), model.weights, compute)) {}
+      encoder_(model, loader, compute, caching),
+      head_(make_engine(describe_head(describe_encoder(model.config.network).channels(),
+                                      static_cast<int>(model.classes.size()), model.config.network.head),
+                        model.weights, compute)) {}
 
-Opinion Recogniser::judge(const Video& video, const std::vector<View>& views, Averaging averaging) {
-  std::vector<ViewLogits> results;
-  for (const View& view : views) {
-    const Tensor logits = runner_->run(view.render()).logits;
-    if (!all_finite(logits))
-      throw Error("{}: the model's output is not finite; its weights are broken", video.name());
-    results.push_back({{logits.values().begin(), logits.values().end()}, view.copies});
-  }
-  return combine_views(results, model_.config.objective.evidence, averaging);
+Tensor run_head(Runner& head, const Tensor& features) {
+  return head.run(features.reshaped({features.shape()[0], 1, 1, 1, features.shape()[1]})).logits;
 }
 
 void Recogniser::run(const std::vector<Video>& videos, const Viewing& viewing,
                      const std::function<void(const Video&, const Outcome&)>& report) {
-  Prefetcher<std::vector<View>> loaded(std::ssize(videos), threads_, 2 * threads_, [&](int64_t i) {
-    return loader_.load_views(videos[i], viewing.views, viewing.window);
+  encoder_.run(videos, viewing.views, viewing.window, [&](const Video& video, const Encoding& encoding) {
+    if (!encoding.features) return report(video, {.failure = encoding.failure});
+    const Tensor logits = run_head(*head_, *encoding.features);
+    if (!all_finite(logits))
+      throw Error("{}: the model's output is not finite; its weights are broken", video.name());
+    report(video,
+           {combine_views(logits, model_.config.objective.evidence, viewing.averaging), *encoding.features});
   });
-  for (const Video& video : videos) {
-    Outcome outcome;
-    try {
-      const std::vector<View> views = loaded.next();
-      if (!views.empty()) outcome.opinion = judge(video, views, viewing.averaging);
-    } catch (const UnreadableVideo& error) {
-      outcome.failure = error.what();
-    }
-    report(video, outcome);
-  }
 }
 
 ScoredSet Recogniser::score(const Dataset& dataset, Role role, const Viewing& viewing) {
@@ -53,6 +41,7 @@ ScoredSet Recogniser::score(const Dataset& dataset, Role role, const Viewing& vi
       score.video = video.name();
       score.split = role;
       score.source = dataset.source;
+      score.group = video.shared_group();
     } else if (outcome.failure.empty()) {
       ++set.too_short;
     } else {

@@ -30,7 +30,7 @@ class Batches {
   static int loaders(const Run& run) { return std::clamp(run.compute.threads / 2, 1, 8); }
 
   Batch make(int64_t step) const {
-    const auto videos = static_cast<int>(labels_.size());
+    const auto videos = static_cast<int>(run_.videos_per_epoch());
     const int64_t epoch = step / run_.steps_per_epoch();
     const std::vector<int> order = Random(config_.seed, "order", epoch).permutation(videos);
     const int64_t first = step % run_.steps_per_epoch() * config_.batch;
@@ -40,10 +40,11 @@ class Batches {
     Batch batch{Tensor({count, config_.input.clip_length, side, side, Graph::input_channels})};
     for (int64_t i = 0; i < count; ++i) {
       const int video = order[first + i];
-      run_.loader.load_for_training(run_.split.training.videos[video], config_.augment,
-                                    Random(config_.seed, "sample", epoch * videos + video),
-                                    batch.clips.row(i));
-      batch.labels.push_back(labels_[video]);
+      const bool is_known = video < std::ssize(labels_);
+      run_.loader.load_for_training(
+          is_known ? run_.split.training.videos[video] : run_.negatives[video - labels_.size()],
+          config_.augment, Random(config_.seed, "sample", epoch * videos + video), batch.clips.row(i));
+      batch.labels.push_back(is_known ? labels_[video] : negative_label);
     }
     return batch;
   }
@@ -79,7 +80,8 @@ std::map<std::string, double> curves(const StepReport& report, const StepSetting
 }
 
 Averages validate(const Run& run, const Trainer& trainer) {
-  const Model model{run.position.config, run.position.classes, trainer.model_weights()};
+  Model model{run.position.config, run.position.classes, trainer.model_weights()};
+  model.config.network = model.config.network.for_fine_tuning();
   const Viewing viewing{model.config.validation_views, Averaging::probabilities};
   Averages averages;
   for (const Score& score :

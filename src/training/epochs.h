@@ -9,13 +9,15 @@ namespace evact {
 struct Run {
   fs::path folder;
   Split split;
+  std::vector<Video> negatives;
   const ClipLoader& loader;
   Compute compute;
   /// Where the run stands. Its `state` is filled only while it is saved.
   Checkpoint position;
 
+  int64_t videos_per_epoch() const { return std::ssize(split.training.videos) + std::ssize(negatives); }
   int64_t steps_per_epoch() const {
-    return (std::ssize(split.training.videos) + position.config.batch - 1) / position.config.batch;
+    return (videos_per_epoch() + position.config.batch - 1) / position.config.batch;
   }
   int64_t total_steps() const { return steps_per_epoch() * position.config.epochs; }
 };

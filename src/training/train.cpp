@@ -12,6 +12,7 @@
 #include "evact/core/sha256.h"
 #include "evact/core/text.h"
 #include "evact/engine/engine.h"
+#include "evact/head/examples.h"
 #include "evact/recognition/recogniser.h"
 #include "evact/weights/fetch.h"
 #include "tensorboard.h"
@@ -26,10 +27,12 @@ const fs::path validation_list = "validation_videos.csv";
 const fs::path unreadable_list = "unreadable_videos.csv";
 
 /// Leaves out the folders, so that a run can resume after its data has moved.
-std::string fingerprint(const Dataset& training) {
+std::string fingerprint(const Run& run) {
   Sha256 digest;
-  digest.add(csv_line(training.classes));
-  for (Video video : training.videos) {
+  digest.add(csv_line(run.split.training.classes));
+  std::vector<Video> videos = run.split.training.videos;
+  videos.insert(videos.end(), run.negatives.begin(), run.negatives.end());
+  for (Video& video : videos) {
     video.path = video.path.filename();
     digest.add(csv_line({video.name(), video.label}));
   }
@@ -89,7 +92,8 @@ void settle_start(Config& config, const std::optional<Checkpoint>& stored) {
 
 Weights starting_weights(Config& config, const std::vector<std::string>& classes) {
   const auto graph = [&] {
-    return describe_network(config.network, static_cast<int>(classes.size()), config.debias);
+    return describe_network(config.network.for_fine_tuning(), static_cast<int>(classes.size()),
+                            config.debias);
   };
   Weights weights;
   if (!is_from_scratch(config)) {
@@ -98,8 +102,10 @@ Weights starting_weights(Config& config, const std::vector<std::string>& classes
     const TensorFile file = read_tensor_file(path);
     const auto header = StoredHeader::read_from(file, path);
     config.debias.temporal_kernel = debias_kernel(file.tensors).value_or(config.debias.temporal_kernel);
-    weights = take_pretrained(graph(), file.tensors, config.inflation, !header || header->classes == classes,
-                              without_secrets(config.init));
+    weights = take_pretrained(
+        graph(), file.tensors, config.inflation,
+        !header || (header->classes == classes && header->config.network.head == Head::linear),
+        without_secrets(config.init));
   }
   initialise_missing(graph(), config.seed, weights);
   return weights;
@@ -115,8 +121,9 @@ void describe_run(const Run& run, const std::vector<Unreadable>& unreadable) {
   for (const auto& [video, reason] : unreadable) failures += csv_line({video, reason});
   write_file(run.folder / unreadable_list, failures);
 
-  note(std::format("{} classes; {} videos to train on, {} for validation, {} unreadable; {} on {} threads",
+  note(std::format("{} classes; {} videos to train on, {}{} for validation, {} unreadable; {} on {} threads",
                    run.position.classes.size(), run.split.training.videos.size(),
+                   run.negatives.empty() ? "" : std::format("{} negatives, ", run.negatives.size()),
                    run.split.validation.videos.size(), unreadable.size(),
                    magic_enum::enum_name(run.compute.precision), run.compute.threads));
   if (run.position.classes.size() <= 20) note("The classes are " + join(run.position.classes));
@@ -125,19 +132,63 @@ void describe_run(const Run& run, const std::vector<Unreadable>& unreadable) {
   }
 }
 
-Weights run_training(Run& run, std::optional<Checkpoint> stored, const std::vector<Unreadable>& unreadable) {
+/// From here on nothing of an earlier run may pass for this one's.
+void remove_earlier_run(const fs::path& folder) {
+  fs::remove(folder / model_file_name);
+  TensorBoardLog::remove_logs(folder);
+}
+
+/// A frozen backbone's checkpoint has no tensors: what a resumed run needs is in the feature cache.
+Weights start_frozen(Run& run, const std::vector<Unreadable>& unreadable) {
+  Config& config = run.position.config;
+  for (const std::string& key : differing_keys(config, load_config("default"))) {
+    for (const char* prefix : {"augment.", "optimiser.", "schedule.", "train.epochs", "train.batch"}) {
+      if (key.starts_with(prefix))
+        warn(std::format("'{}' has no effect with a frozen backbone; see the keys under 'head'", key));
+    }
+  }
+  Weights weights = starting_weights(config, run.position.classes);
+  remove_earlier_run(run.folder);
+  save_checkpoint(run.position, run.folder);
+  describe_run(run, unreadable);
+  return weights;
+}
+
+/// Gives the model its examples, its thresholds and any distance head.
+void finish_model(const Run& run, TrainResult& result) {
+  Model& model = result.model;
+  const Config& config = model.config;
+  const bool refits = config.network.head == Head::distance;
+  if (refits || config.head.stored_videos > 0) {
+    const Example::Use use =
+        config.network.is_frozen() && run.split.validation.videos.empty() ? Example::both : Example::training;
+    ExampleCollector collector(model, run.loader, run.compute);
+    collector.add(run.split.training, use);
+    collector.add(run.split.validation, Example::validation);
+    collector.add_negatives(run.negatives, config.network.is_frozen() ? Example::both : Example::training);
+    std::ranges::copy(collector.unreadable(), std::back_inserter(result.unreadable));
+  }
+  if (refits) {
+    result.negatives = refit_head(model, run.compute.threads, run.split.training.source);
+  } else {
+    const bool held_out = config.threshold_source == ThresholdSource::held_out;
+    calibrate(model, held_out ? run.split.validation : run.split.training,
+              held_out ? Role::calibration : Role::train, run.loader, run.compute);
+  }
+  thin_out_examples(model);
+}
+
+Weights fine_tune(Run& run, std::optional<Checkpoint> stored, const std::vector<Unreadable>& unreadable) {
   Config& config = run.position.config;
   const auto classes = static_cast<int>(run.position.classes.size());
   Weights weights = stored ? std::move(stored->state) : starting_weights(config, run.position.classes);
-  Trainer trainer(describe_network(config.network, classes, config.debias), weights, config.objective,
-                  config.optimiser, run.compute);
+  Trainer trainer(describe_network(config.network.for_fine_tuning(), classes, config.debias), weights,
+                  config.objective, config.optimiser, run.compute);
   if (stored) {
     trainer.restore(weights);
     run.position.steps = stored->steps;
   } else {
-    // From here on nothing of an earlier run may pass for this one's.
-    fs::remove(run.folder / model_file_name);
-    TensorBoardLog::remove_logs(run.folder);
+    remove_earlier_run(run.folder);
   }
   weights.clear();
   if (!stored || run.position.steps == run.total_steps()) save(run, trainer);  // the epochs save the others
@@ -193,13 +244,15 @@ TrainResult train(TrainRequest request) {
   const ClipLoader loader(request.config.input);
   Run run{request.folder,
           prepare_data(request, loader, result.unreadable),
+          prepare_negatives(request, loader, result.unreadable),
           loader,
           {choose_precision(request, stored), request.threads}};
-  run.position = {request.config, request.data.classes, fingerprint(run.split.training),
-                  run.compute.precision};
+  run.position = {request.config, request.data.classes, fingerprint(run), run.compute.precision};
+  const bool frozen = request.config.network.is_frozen();
   if (stored) {
     const bool changed = check_resumable(*stored, run);
-    const bool finished = !changed && stored->steps == run.total_steps() && fs::exists(model_path) &&
+    const bool finished = !changed && (frozen || stored->steps == run.total_steps()) &&
+                          fs::exists(model_path) &&
                           fs::last_write_time(model_path) >= fs::last_write_time(checkpoint_path(run.folder));
     if (finished) {
       note("The run is already complete; ask for more with --epochs");
@@ -208,11 +261,10 @@ TrainResult train(TrainRequest request) {
     }
   }
 
-  Weights weights = run_training(run, std::move(stored), result.unreadable);
+  Weights weights =
+      frozen ? start_frozen(run, result.unreadable) : fine_tune(run, std::move(stored), result.unreadable);
   result.model = {run.position.config, run.position.classes, std::move(weights)};
-  const bool held_out = request.config.threshold_source == ThresholdSource::held_out;
-  calibrate(result.model, held_out ? run.split.validation : run.split.training,
-            held_out ? Role::calibration : Role::train, loader, run.compute);
+  finish_model(run, result);
   save_model(result.model, model_path);
   return result;
 }

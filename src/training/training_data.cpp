@@ -12,16 +12,12 @@ namespace evact {
 namespace {
 
 void check_classes(const Dataset& data, std::string_view videos) {
-  const std::vector<int> sizes = data.class_sizes();
-  if (const auto empty = std::ranges::find(sizes, 0); empty != sizes.end()) {
-    throw Error("{}: the class '{}' has no {}; add some, or leave it out with --exclude", data.source,
-                data.classes[empty - sizes.begin()], videos);
-  }
-  if (sizes.size() < 2) {
+  check_no_class_is_empty(data, videos);
+  if (data.classes.size() < 2) {
     throw Error(
         "{}: training needs at least two classes, and there is {}; give each action a folder or label of its "
         "own",
-        data.source, sizes.empty() ? "none" : "only one, '" + data.classes.front() + "'");
+        data.source, data.classes.empty() ? "none" : "only one, '" + data.classes.front() + "'");
   }
 }
 
@@ -62,13 +58,24 @@ Split prepare_data(TrainRequest request, const ClipLoader& loader, std::vector<U
                       std::back_inserter(unreadable));
     remove_shared_groups(split.validation, split.training);
   }
-  if (config.threshold_source == ThresholdSource::held_out && split.validation.videos.empty()) {
+  const bool cross_validates = config.network.is_frozen() && !request.validation;
+  if (config.threshold_source == ThresholdSource::held_out && split.validation.videos.empty() &&
+      !cross_validates) {
     throw Error(
         "{}: no videos can be held out for the threshold; a class needs videos of two groups or recordings "
         "(see the CSV column 'group'), or give others with --val",
         request.data.source);
   }
   return split;
+}
+
+std::vector<Video> prepare_negatives(TrainRequest request, const ClipLoader& loader,
+                                     std::vector<Unreadable>& unreadable) {
+  if (!request.negatives) return {};
+  std::ranges::move(set_aside_unreadable(*request.negatives, loader, request.threads),
+                    std::back_inserter(unreadable));
+  if (request.negatives->videos.empty()) throw Error("{}: no video is readable", request.negatives->source);
+  return cut_negatives(request.negatives->videos, loader);
 }
 
 }  // namespace evact

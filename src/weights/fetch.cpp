@@ -3,6 +3,7 @@
 #include <regex>
 
 #include "evact/core/console.h"
+#include "evact/core/environment.h"
 #include "evact/core/error.h"
 #include "evact/core/sha256.h"
 #include "evact/core/text.h"
@@ -28,8 +29,6 @@ bool is_switched_on(const char* variable) {
 }
 
 long seconds(const char* variable) { return parse_integer(environment({variable})).value_or(30); }
-
-fs::path user_cache() { return environment({"XDG_CACHE_HOME"}, environment({"HOME"}, ".") + "/.cache"); }
 
 bool is_intact(const fs::path& path, const std::string& checksum) {
   return fs::is_regular_file(path) && Sha256().add(MappedFile(path).bytes()).hex().starts_with(checksum);

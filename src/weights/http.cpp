@@ -7,6 +7,7 @@
 #include <curl/curl.h>
 
 #include "evact/core/console.h"
+#include "evact/core/environment.h"
 #include "evact/core/error.h"
 #include "evact/core/sha256.h"
 
@@ -108,14 +109,6 @@ void download(const Request& request, const fs::path& path, const std::string& c
   const std::string actual = transfer.digest.hex();
   if (!actual.starts_with(checksum)) throw Error("its SHA-256 is {} where {} is expected", actual, checksum);
   transfer.file.commit();
-}
-
-std::string environment(std::initializer_list<const char*> names, const std::string& fallback) {
-  for (const char* name : names) {
-    const char* value = std::getenv(name);
-    if (value != nullptr && *value != '\0') return value;
-  }
-  return fallback;
 }
 
 }  // namespace evact

@@ -23,7 +23,4 @@ std::map<std::string, std::string> fetch_headers(const Request& request,
 /// `path` appears only once it is complete and its SHA-256 starts with `checksum`.
 void download(const Request& request, const fs::path& path, const std::string& checksum);
 
-/// The first of these environment variables that is set and not empty, else `fallback`.
-std::string environment(std::initializer_list<const char*> names, const std::string& fallback = "");
-
 }  // namespace evact

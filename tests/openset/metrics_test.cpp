@@ -36,7 +36,8 @@ TEST(Evidence, LogitsBeyondTheClampStillDecideTheClass) {
 }
 
 TEST(Evidence, ViewsAreAveragedBeforeTheClampOrAsProbabilities) {
-  const std::vector<ViewLogits> views{{{30, 0}, 1}, {{0, 3}, 2}};
+  const Tensor views({3, 2});
+  std::ranges::copy(std::array<float, 6>{30, 0, 0, 3, 0, 3}, views.data());
   const Opinion open = combine_views(views, Evidence::exp, Averaging::logits);
   EXPECT_EQ(open.best(), 0);
   EXPECT_DOUBLE_EQ(open.uncertainty, 2 / (2 + std::exp(10) + std::exp(2)));

@@ -12,7 +12,8 @@
 namespace evact {
 
 struct Batch {
-  Tensor clips;  // N,T,H,W,C
+  Tensor clips;  // N,T,H,W,C, or N,C for a head alone
+  /// Classes, or `negative_label`.
   std::vector<int64_t> labels;
 };
 

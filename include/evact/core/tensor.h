@@ -27,6 +27,7 @@ class Tensor {
   int64_t size() const { return size_; }
   float* data() const { return data_.get(); }
   std::span<float> values() const { return {data(), static_cast<size_t>(size_)}; }
+  std::string_view bytes() const { return {reinterpret_cast<const char*>(data()), size_ * sizeof(float)}; }
   /// The elements under one index of the first axis.
   std::span<float> row(int64_t index) const;
 
@@ -44,6 +45,11 @@ using Weights = std::map<std::string, Tensor>;
 
 /// Copies N,C,T,H,W into the order N,T,H,W,C, in which clips travel through evact.
 Tensor to_channels_last(const Tensor& clips);
+
+/// Matrices of one width, one below the other. There must be at least one.
+Tensor stack_rows(const std::vector<Tensor>& matrices);
+/// The mean of a matrix's rows, as one row.
+Tensor mean_row(const Tensor& matrix);
 
 bool all_finite(const Tensor& tensor);
 

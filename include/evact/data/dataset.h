@@ -23,6 +23,8 @@ struct Video {
 
   /// The path, and the part if it is one, as in "gym.mp4#t=3,8.5".
   std::string name() const;
+  /// Its group, or nothing if that is only its own file.
+  std::string shared_group() const;
 };
 
 struct Dataset {
@@ -53,11 +55,17 @@ struct DatasetOptions {
 /// Reads any form of DATA; see docs/data.md. It does not open the videos.
 Dataset read_dataset(const fs::path& path, const DatasetOptions& options = {});
 
+/// Throws if a class has no videos. `videos` words the kind that it lacks.
+void check_no_class_is_empty(const Dataset& dataset, std::string_view videos);
+
 /// A CSV that read_dataset reads back, with absolute paths.
 std::string to_csv(const Dataset& dataset);
 
 /// The videos and frame folders at or below `path`, without labels.
 std::vector<Video> find_videos(const fs::path& path);
+
+/// Footage without labels: a video, a folder at any depth, or a list whose labels are dropped.
+Dataset read_footage(const fs::path& path, const DatasetOptions& options = {});
 
 struct Split {
   Dataset training;

@@ -9,10 +9,14 @@
 #include "evact/data/dataset.h"
 #include "evact/data/pipeline.h"
 
+namespace cv {
+class Mat;
+}
+
 namespace evact {
 
 class Footage;
-class IndexCache;
+class FileCache;
 
 /// One clip under one crop. The views of a video share their 8-bit frames, and only one at a time need be
 /// held as floats.
@@ -21,6 +25,17 @@ struct View {
   int copies = 1;
   /// Gives the normalised clip as 1,T,H,W,C.
   std::function<Tensor()> render;
+  /// Of its frames, in seconds from the start of the file.
+  std::vector<double> times;
+};
+
+/// Which pictures of a video to show.
+struct Showing {
+  /// Spread evenly, each from the middle of its share of the time.
+  int count = 1;
+  /// Pictures keep their shape, and are made to fit into this.
+  int width = 0;
+  int height = 0;
 };
 
 /// Turns videos into network input. Threads may share one. Bad footage throws UnreadableVideo.
@@ -37,6 +52,15 @@ class ClipLoader {
   std::vector<View> load_views(const Video& video, const Views& views,
                                std::optional<double> window = {}) const;
 
+  /// Hands `show` each picture's number and its upright RGB pixels, with even sides.
+  void show(const Video& video, const Showing& showing,
+            const std::function<void(int, const cv::Mat&)>& show) const;
+
+  /// Seconds.
+  double duration(const Video& video) const;
+  /// A SHA-256 of the footage's bytes and the part that is meant, whatever the file is called.
+  std::string digest(const Video& video) const;
+
   /// Throws unless the video can be indexed and decoded.
   void check(const Video& video) const;
 
@@ -44,8 +68,14 @@ class ClipLoader {
   void with_footage(const Video& video, const std::function<void(Footage&)>& use) const;
 
   Preprocessing options_;
-  std::unique_ptr<IndexCache> indexes_;
+  std::unique_ptr<FileCache> files_;
 };
+
+/// Equal parts of a video of `duration` seconds: at most `most`, and none under `shortest` seconds.
+std::vector<Video> cut_into_pieces(const Video& video, double duration, double shortest, int most);
+
+/// Negatives often come as one long recording, of which a few clips would see little.
+std::vector<Video> cut_negatives(const std::vector<Video>& negatives, const ClipLoader& loader);
 
 struct Unreadable {
   std::string video;

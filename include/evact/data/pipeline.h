@@ -13,11 +13,16 @@ namespace evact {
 struct Preprocessing {
   int clip_length = 32;
   int frame_interval = 2;
+  /// `cover` sampling shortens the clips of a short video to as few frames as this before it loops them.
+  /// 0 never shortens them.
+  int shortest_clip = 0;
   /// Footage is resampled to this many frames a second first, so that 30 and 60 fps give the same clips.
   /// 0 takes the frames as they come, as the reference does.
   double frame_rate = 0;
   /// The first resize.
   int short_side = 256;
+  /// The sides of a `whole` view are multiples of this.
+  int side_multiple = 1;
   /// Averages pixels when shrinking, so that 1080p and 240p footage look alike. The reference does not.
   bool antialias = false;
   /// Stretches pixels that are not square. The reference does not.
@@ -26,6 +31,10 @@ struct Preprocessing {
   double frame_folder_rate = 30;
   std::array<double, 3> mean{123.675, 116.28, 103.53};
   std::array<double, 3> deviation{58.395, 57.12, 57.375};
+
+  /// The seconds from the start of one clip to that of the next without a gap; at 30 fps if frames are
+  /// counted.
+  double clip_seconds() const { return clip_length * frame_interval / (frame_rate > 0 ? frame_rate : 30); }
 };
 
 enum class RandomCrop { multi_scale, random_resized };
@@ -56,7 +65,8 @@ struct Augmentation {
   ColourJitter colour_jitter = ColourJitter::none;
 };
 
-enum class Crops { centre, three };
+/// `whole` is the uncut frame in its own shape, resized to about the area of a square crop.
+enum class Crops { centre, three, whole };
 
 /// The clips and crops through which a video is seen at test time.
 struct Views {

@@ -7,7 +7,8 @@
 namespace evact {
 
 /// `uniform` spreads clips over the whole video; `dense` keeps them within a window of 64 frames.
-enum class Sampling { uniform, dense };
+/// `cover` spreads them too, but takes no more than it needs to cover the video.
+enum class Sampling { uniform, dense, cover };
 
 struct Sampler {
   Sampling kind = Sampling::uniform;
@@ -16,6 +17,8 @@ struct Sampler {
   int clips = 1;
   /// The windows of a dense test, each of which holds `clips` clips.
   int windows = 10;
+  /// See Preprocessing.
+  int shortest_clip = 0;
 };
 
 /// Frame numbers. They wrap around, so a video may be shorter than a clip.

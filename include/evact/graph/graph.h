@@ -26,7 +26,9 @@ Window padded(Extent kernel, Extent stride = {1, 1, 1});
 // An operation named U owns the parameters U.weight, U.bias and so on.
 namespace op {
 
-struct Input {};
+struct Input {
+  int64_t channels = 3;
+};
 struct Conv {
   std::string name;
   int64_t channels = 0;
@@ -40,16 +42,72 @@ struct BatchNorm {
   /// Training, too, uses the running statistics, and leaves them as they are.
   bool fixed_statistics = false;
 };
+/// Over the channels of each position.
+struct LayerNorm {
+  static constexpr double epsilon = 1e-6;
+  std::string name;
+};
+/// Multiplies each channel by its entry of the parameter `name`.
+struct ChannelScale {
+  std::string name;
+};
 struct Relu {};
+struct Function {
+  enum Kind { gelu, sqrt, log } kind;
+};
+/// scale * x + shift.
+struct Affine {
+  double scale = 1;
+  double shift = 0;
+};
+/// Of two values of one shape.
 struct Add {};
+/// Of two fp32 values. A side of 1 stretches to the other value's.
+struct Arithmetic {
+  enum Kind { subtract, multiply, divide } kind;
+};
+/// Of an fp32 value. The averaged sides become 1.
+struct Mean {
+  enum Over { channels, space } over;
+};
+/// Drops time steps from both ends.
+struct Trim {
+  int64_t first = 0;
+  int64_t last = 0;
+};
+/// One fp32 channel that holds each position's row or column.
+struct Coordinate {
+  enum Axis { row, column } axis;
+};
+/// Makes each frame's patches one row, with `name`.cls_token in front, and adds `name`.position_embeddings,
+/// whose square grid is resized bicubically to the frame's. The result is fp32.
+struct Tokens {
+  std::string name;
+};
+/// Undoes Tokens: drops the class token of the first input, and takes the grid of the second.
+struct Patches {};
+/// Among the tokens of each frame. The inputs are queries, keys and values.
+struct Attention {
+  int64_t heads = 1;
+};
 /// Joins channels.
 struct Concat {};
 struct MaxPool {
   Window window;
 };
+/// Without padding.
+struct AveragePool {
+  Window window;
+};
 /// Averages over time and space. It and all that follows run in fp32.
 struct GlobalAverage {};
+/// At each position.
 struct Linear {
+  std::string name;
+  int64_t channels = 0;
+};
+/// From a vector times `name`.scale to each row of `name`.centres.
+struct Distance {
   std::string name;
   int64_t channels = 0;
 };
@@ -63,8 +121,10 @@ struct ShuffleTime {};
 }  // namespace op
 
 /// Consumers visit this exhaustively, so an operation that one of them lacks fails to compile.
-using Op = std::variant<op::Input, op::Conv, op::BatchNorm, op::Relu, op::Add, op::Concat, op::MaxPool,
-                        op::GlobalAverage, op::Linear, op::Dropout, op::ShuffleTime>;
+using Op = std::variant<op::Input, op::Conv, op::BatchNorm, op::LayerNorm, op::ChannelScale, op::Relu,
+                        op::Function, op::Affine, op::Add, op::Arithmetic, op::Mean, op::Trim, op::Coordinate,
+                        op::Tokens, op::Patches, op::Attention, op::Concat, op::MaxPool, op::AveragePool,
+                        op::GlobalAverage, op::Linear, op::Distance, op::Dropout, op::ShuffleTime>;
 
 /// The position of the node that computes a value.
 using Value = int;
@@ -72,6 +132,7 @@ using Value = int;
 struct Node {
   Op op;
   std::vector<Value> inputs;
+  int64_t channels = 0;
 };
 
 /// How a parameter starts when there are no pretrained weights for it.
@@ -88,19 +149,26 @@ struct Parameter {
   Role role = learned;
 };
 
-/// The one description of a network, which training and the engine both read. Weights live apart from it.
+/// The one description of a network, which training, the engine and export all read. Weights live apart from
+/// it.
 struct Graph {
   static constexpr Value input = 0;
   static constexpr int64_t input_channels = 3;
 
+  explicit Graph(int64_t channels_in = input_channels) { add(op::Input{channels_in}, {}); }
+
   /// In an order in which they can run.
-  std::vector<Node> nodes{{op::Input{}, {}}};
+  std::vector<Node> nodes;
   std::vector<Parameter> parameters;
   /// Values that can be asked for by name.
   std::map<std::string, Value> outputs;
+  /// The values in which an explanation looks for the place and time of the evidence.
+  std::vector<Value> evidence_maps;
 
   Value add(Op op, std::vector<Value> inputs);
-  int64_t channels(Value value) const;
+  /// Adds a parameter, unless an earlier operation that shares it has.
+  void declare(Parameter parameter);
+  int64_t channels(Value value) const { return nodes.at(value).channels; }
   /// The N,C,T,H,W shape of every value. Throws if the input is too small for some window.
   std::vector<Shape> shapes(const Shape& input_shape) const;
   /// For every value, the last node that reads it; nodes.size() for the values in `kept`.

@@ -10,7 +10,7 @@ struct InferenceGraph {
 };
 
 /// The same function as `graph` in evaluation mode, with less work: only what `outputs` need, without
-/// training-only operations, batch norms, or time steps that nothing reads.
+/// training-only operations, batch norms, channel scales, or time steps that nothing reads.
 InferenceGraph simplify_for_inference(Graph graph, Weights weights, const std::vector<std::string>& outputs);
 
 }  // namespace evact

@@ -6,16 +6,19 @@
 
 namespace evact {
 
-enum class Backbone { i3d, slowfast };
+enum class Backbone { i3d, slowfast, vit };
+/// `distance` takes from each logit the feature's distance to that class's centre.
+enum class Head { linear, distance };
 enum class Block { bottleneck, basic };
 
 /// The defaults are I3D-R50 as DEAR uses it.
 struct NetworkOptions {
   Backbone backbone = Backbone::i3d;
+  Head head = Head::linear;
   Block block = Block::bottleneck;
   /// Blocks in each of the four stages.
   std::array<int, 4> depths{3, 4, 6, 3};
-  /// Channels of the stem; each stage doubles them.
+  /// Channels of the stem, which each stage doubles; or of the ViT's tokens.
   int width = 64;
   /// For each stage, the temporal kernel of each block's first convolution. A short list repeats.
   /// In SlowFast these and `stem_kernel` describe the slow pathway.
@@ -28,6 +31,22 @@ struct NetworkOptions {
   int frozen_stages = -1;
   /// Keeps the pretrained statistics in all of the backbone's batch norms.
   bool fixed_batch_norm = false;
+
+  // The ViT's.
+  int layers = 12;
+  int heads = 6;
+  int patch = 14;
+  /// The side of the stored grid of position embeddings.
+  int position_grid = 37;
+
+  /// Whether training leaves the whole backbone as it is.
+  bool is_frozen() const { return backbone == Backbone::vit; }
+  /// A distance head is fitted afterwards, on the finished features.
+  NetworkOptions for_fine_tuning() const {
+    NetworkOptions plain = *this;
+    plain.head = Head::linear;
+    return plain;
+  }
 };
 
 /// The three branches of contrastive evidential debiasing (CED).
@@ -41,6 +60,39 @@ struct DebiasBranches {
   bool frame_branch = true;
   double dropout = 0.5;
 };
+
+/// A run of the feature's channels, and how a distance head treats it.
+struct FeaturePart {
+  enum Use {
+    /// By the classifier and in distances.
+    compared,
+    /// By the classifier alone: it varies too much within a class to measure likeness by.
+    classified,
+    /// Blind to motion. The classifier is pushed away from what goes with it.
+    scene,
+  };
+  int64_t channels = 0;
+  /// Its spread over the training videos is scaled to this.
+  double weight = 1;
+  Use use = compared;
+};
+
+/// A network up to its feature.
+struct Encoder {
+  Graph graph;
+  std::vector<FeaturePart> parts;
+
+  int64_t channels() const { return graph.channels(graph.outputs.at(output::feature)); }
+};
+
+Encoder describe_encoder(const NetworkOptions& options);
+
+/// The rest of a network: from features to logits.
+Graph describe_head(int64_t channels, int classes, Head head);
+
+/// The names under which a head keeps its parameters.
+inline const std::string classifier_name = "cls_head.fc_cls";
+inline const std::string distance_name = "cls_head.distance";
 
 /// Backbone, classifier and any debiasing branches, with the parameter names of MMAction2.
 Graph describe_network(const NetworkOptions& options, int classes, const DebiasBranches& debias = {});

@@ -18,9 +18,10 @@ void initialise_missing(const Graph& graph, uint64_t seed, Weights& weights);
 /// other tensor that is missing, surplus, mis-shaped or not finite is an error that names `source`.
 Weights take_weights(const Graph& graph, const Weights& stored, std::string_view source);
 
-/// The weights from which fine-tuning starts. `stored` is a video network, or a 2D ResNet with torchvision's
-/// names. The backbone is held to the rules of take_weights. Heads may be absent; they are taken if
-/// `keep_heads` is set, except for classifiers with another number of classes.
+/// The weights from which fine-tuning starts. `stored` is a video network, a 2D ResNet with torchvision's
+/// names, or DINOv2 with the transformers library's. The backbone is held to the rules of take_weights. Heads
+/// may be absent; they are taken if `keep_heads` is set, except for classifiers with another number of
+/// classes.
 Weights take_pretrained(const Graph& graph, const Weights& stored, Inflation inflation, bool keep_heads,
                         std::string_view source);
 

@@ -3,12 +3,17 @@
 #include <span>
 #include <vector>
 
+#include "evact/core/tensor.h"
+
 namespace evact {
 
 /// How a logit becomes evidence. `exp` clamps the logit to +-evidence_clamp first.
 enum class Evidence { exp, relu, softplus };
 
 constexpr double evidence_clamp = 10;
+
+/// The class of footage that must give no evidence, and so come out unknown.
+constexpr int negative_label = -1;
 
 /// What the Dirichlet distribution with alpha = evidence + 1 says about one video.
 struct Opinion {
@@ -25,11 +30,6 @@ struct Opinion {
 
 Opinion form_opinion(std::span<const double> logits, Evidence evidence);
 
-struct ViewLogits {
-  std::vector<double> logits;
-  int copies = 1;
-};
-
 enum class Averaging {
   /// Evidence from the mean logits: the open-set decision.
   logits,
@@ -37,7 +37,7 @@ enum class Averaging {
   probabilities,
 };
 
-/// The uncertainty is always that of the mean logits.
-Opinion combine_views(const std::vector<ViewLogits>& views, Evidence evidence, Averaging averaging);
+/// `logits` has a row for each view. The uncertainty is always that of the mean logits.
+Opinion combine_views(const Tensor& logits, Evidence evidence, Averaging averaging);
 
 }  // namespace evact

@@ -21,6 +21,8 @@ struct Score {
   double uncertainty = 0;
   /// The data set that the video came from.
   std::string source;
+  /// Videos of one group are not independent. Without one, it is the file.
+  std::string group;
   /// For known videos, where all probabilities were at hand: the true class's place (from 1), its
   /// probability, and the squared distance of the probabilities from the truth.
   std::optional<double> label_rank;
@@ -28,7 +30,7 @@ struct Score {
   std::optional<double> brier;
 };
 
-/// Fills in all but `video`, `split` and `source`. `label` need not be one of `classes`.
+/// Fills in all but `video`, `split`, `source` and `group`. `label` need not be one of `classes`.
 Score make_score(const Opinion& opinion, const std::vector<std::string>& classes, const std::string& label);
 
 /// Numbers are written in full: scores near the clamp differ only in their last digits.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,19 @@
 namespace evact {
 
 enum class ThresholdSource { held_out, training };
+
+/// How a distance head is fitted on features; see docs/method.md.
+struct HeadRecipe {
+  int epochs = 100;
+  double weight_decay = 0.01;
+  /// Added to every direction's variance before whitening, as a share of all the variance within classes.
+  double shrinkage = 0.001;
+  double scene_penalty = 0.1;
+  double distance_weight = 1;
+  int folds = 5;
+  /// The most videos whose features the model keeps for enrolling.
+  int stored_videos = 0;
+};
 
 /// Everything that defines a run and its model; docs/configs.md explains each key.
 /// A stored config that lacks a key gets the default here, so a default must never change.
@@ -29,6 +43,7 @@ struct Config {
   DebiasBranches debias;
   OptimiserOptions optimiser;
   Schedule schedule;
+  HeadRecipe head;
   /// Whether --precision auto may choose bf16.
   bool allow_bf16 = false;
 
@@ -43,6 +58,13 @@ struct Config {
   double accept = 0.95;
   /// Window lengths, in seconds, that get a threshold besides the whole video.
   std::vector<double> threshold_windows;
+
+  /// What gets a threshold: nothing for the whole video, and then each window.
+  std::vector<std::optional<double>> viewing_lengths() const {
+    std::vector<std::optional<double>> lengths{std::nullopt};
+    lengths.insert(lengths.end(), threshold_windows.begin(), threshold_windows.end());
+    return lengths;
+  }
 };
 
 /// Every key, nested at its dots.

@@ -23,14 +23,32 @@ struct Threshold {
   bool rejects(const Opinion& opinion) const { return opinion.uncertainty > value; }
 };
 
+/// What a model keeps of a video, so that its head can be fitted again without the footage.
+struct Example {
+  /// A backbone that was fine-tuned on a video is too sure of it to judge by: such a video is for `training`.
+  enum Use { training, validation, both };
+
+  /// A class, or `negative_label`.
+  int label = 0;
+  int group = 0;
+  Use use = both;
+  /// Tells when the same footage comes again.
+  std::string digest;
+  /// A row for each view.
+  Tensor features;
+};
+
 /// All that is needed to label a video.
 struct Model {
   Config config;
   std::vector<std::string> classes;
   Weights weights;
   std::vector<Threshold> thresholds;
+  std::vector<Example> examples;
 
   Graph graph() const { return describe_network(config.network, static_cast<int>(classes.size())); }
+  /// A video's place in the space in which the head measures distances, as one row.
+  Tensor embed(const Tensor& view_features) const;
   /// The threshold for this precision whose window is nearest. Throws if there is none.
   const Threshold& threshold(Precision precision, std::optional<double> window = {}) const;
   /// The fastest precision that this CPU has and the model has a threshold for.

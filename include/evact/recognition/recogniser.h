@@ -1,8 +1,6 @@
 #pragma once
 
-#include "evact/data/loader.h"
-#include "evact/graph/runner.h"
-#include "evact/recognition/model.h"
+#include "evact/recognition/encoding.h"
 
 namespace evact {
 
@@ -17,6 +15,8 @@ struct Viewing {
 /// An opinion, or the reason why the video is unreadable, or neither if it is shorter than the window.
 struct Outcome {
   std::optional<Opinion> opinion;
+  /// A row for each view, if there is an opinion.
+  Tensor features;
   std::string failure;
 };
 
@@ -26,11 +26,12 @@ struct ScoredSet {
   int too_short = 0;
 };
 
-/// Runs a model over videos on the engine, while other threads decode the next ones.
+/// Runs a whole model over videos on the engine.
 class Recogniser {
  public:
   /// `model` and `loader` must outlive it.
-  Recogniser(const Model& model, const ClipLoader& loader, const Compute& compute);
+  Recogniser(const Model& model, const ClipLoader& loader, const Compute& compute,
+             Caching caching = Caching::on);
 
   /// Reports on every video, in order.
   void run(const std::vector<Video>& videos, const Viewing& viewing,
@@ -40,16 +41,23 @@ class Recogniser {
   ScoredSet score(const Dataset& dataset, Role role, const Viewing& viewing);
 
  private:
-  Opinion judge(const Video& video, const std::vector<View>& views, Averaging averaging);
-
   const Model& model_;
-  const ClipLoader& loader_;
-  int threads_;
-  std::unique_ptr<Runner> runner_;
+  VideoEncoder encoder_;
+  std::unique_ptr<Runner> head_;
 };
+
+/// The logits of a head for each row of `features`.
+Tensor run_head(Runner& head, const Tensor& features);
 
 /// Spells each label as `classes` does. Throws if a class that has videos is not among them.
 void match_classes(Dataset& dataset, const std::vector<std::string>& classes);
+
+/// The threshold that accepts the share `accept` of `scores`, which may not be empty.
+Threshold make_threshold(Precision precision, std::optional<double> window, double accept,
+                         std::vector<Score> scores);
+
+/// Warns if the scores of a model's first threshold show that it cannot keep its word.
+void check_threshold(const Threshold& threshold);
 
 /// Replaces the model's thresholds: for fp32 and `compute.precision`, each for whole videos and for the
 /// config's windows. `known` has had match_classes.

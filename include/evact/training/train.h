@@ -1,7 +1,7 @@
 #pragma once
 
 #include "evact/data/loader.h"
-#include "evact/recognition/model.h"
+#include "evact/head/refit.h"
 
 namespace evact {
 
@@ -10,6 +10,8 @@ struct TrainRequest {
   Dataset data;
   /// Without it, validation videos are held out of `data` by group.
   std::optional<Dataset> validation;
+  /// Footage that must come out unknown.
+  std::optional<Dataset> negatives;
   fs::path folder;
   bool resume = false;
   bool overwrite = false;
@@ -20,6 +22,7 @@ struct TrainRequest {
 
 struct TrainResult {
   Model model;
+  NegativesReport negatives;
   std::vector<Unreadable> unreadable;
 };
 

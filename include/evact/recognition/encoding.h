@@ -1,0 +1,43 @@
+#pragma once
+
+#include "evact/data/loader.h"
+#include "evact/graph/runner.h"
+#include "evact/recognition/model.h"
+
+namespace evact {
+
+class FeatureCache;
+
+/// Only a frozen backbone's features are ever cached, since no other run would have the same weights.
+enum class Caching { on, off };
+
+/// Features, or the reason why the video is unreadable, or neither if it is shorter than the window.
+struct Encoding {
+  /// A row for each view.
+  std::optional<Tensor> features;
+  std::string failure;
+};
+
+/// Runs a model's backbone over videos on the engine, while other threads decode the next ones.
+class VideoEncoder {
+ public:
+  /// `loader` must outlive it. The model needs no classifier.
+  VideoEncoder(const Model& model, const ClipLoader& loader, const Compute& compute, Caching caching);
+  ~VideoEncoder();
+
+  /// Reports on every video, in order. With `window`, only the centred seconds are seen.
+  void run(const std::vector<Video>& videos, const Views& views, std::optional<double> window,
+           const std::function<void(const Video&, const Encoding&)>& report);
+
+ private:
+  Tensor encode(const Video& video, const std::vector<View>& views);
+
+  const ClipLoader& loader_;
+  int threads_;
+  std::unique_ptr<Runner> runner_;
+  std::unique_ptr<FeatureCache> cache_;
+  /// Of everything but the video and the views that the features depend on.
+  std::string digest_;
+};
+
+}  // namespace evact

@@ -1,0 +1,47 @@
+#include "evact/head/enroll.h"
+
+#include <algorithm>
+
+#include "evact/core/console.h"
+#include "evact/core/error.h"
+#include "evact/core/text.h"
+#include "evact/head/examples.h"
+
+namespace evact {
+
+EnrollResult enroll(Model& model, Dataset data, Dataset negatives, const Compute& compute) {
+  if (model.examples.empty()) {
+    throw Error(
+        "the model keeps no examples of its classes; train it again with --set head.stored_videos=4000");
+  }
+  const ClipLoader loader(model.config.input);
+  EnrollResult result;
+  for (Dataset* dataset : {&data, &negatives}) {
+    std::ranges::move(set_aside_unreadable(*dataset, loader, compute.threads),
+                      std::back_inserter(result.unreadable));
+  }
+  check_no_class_is_empty(data, "readable videos");
+  if (data.videos.empty() && negatives.videos.empty())
+    throw Error("{}: no video is readable", negatives.source);
+
+  ClassIndex classes(model.classes);
+  std::vector<std::string> added;
+  std::vector<std::string> extended;
+  for (const std::string& name : data.classes) {
+    (classes.find(name) ? extended : added).push_back(name);
+    classes.add(name);
+  }
+  model.classes = classes.names();
+  if (!added.empty()) note("New classes: " + join(added));
+  if (!extended.empty()) note("More examples of: " + join(extended));
+
+  ExampleCollector collector(model, loader, compute);
+  collector.add(data, Example::both);
+  collector.add_negatives(cut_negatives(negatives.videos, loader), Example::both);
+  std::ranges::copy(collector.unreadable(), std::back_inserter(result.unreadable));
+  result.negatives = refit_head(model, compute.threads, data.source);
+  thin_out_examples(model);
+  return result;
+}
+
+}  // namespace evact

@@ -1,0 +1,87 @@
+#include "evact/recognition/encoding.h"
+
+#include <algorithm>
+
+#include <magic_enum/magic_enum.hpp>
+
+#include "evact/core/json.h"
+#include "evact/core/prefetcher.h"
+#include "evact/core/sha256.h"
+#include "evact/engine/engine.h"
+#include "evact/video/reader.h"
+#include "feature_cache.h"
+
+namespace evact {
+namespace {
+
+// Raise it when the same video, weights and config would give other features.
+constexpr std::string_view feature_version = "1";
+
+std::string digest_of(const Model& model, const Graph& encoder, Precision precision) {
+  const auto config = to_json(model.config);
+  Sha256 digest;
+  digest.add(feature_version).add(magic_enum::enum_name(precision));
+  digest.add(json_text(config["network"])).add(json_text(config["input"]));
+  for (const Parameter& parameter : encoder.parameters) digest.add(model.weights.at(parameter.name).bytes());
+  return digest.hex();
+}
+
+struct Loaded {
+  std::string key;
+  std::optional<Tensor> cached;
+  std::vector<View> views;
+};
+
+}  // namespace
+
+VideoEncoder::VideoEncoder(const Model& model, const ClipLoader& loader, const Compute& compute,
+                           Caching caching)
+    : loader_(loader), threads_(compute.threads) {
+  const Graph graph = describe_encoder(model.config.network).graph;
+  runner_ = make_engine(graph, model.weights, compute);
+  if (caching == Caching::on && model.config.network.is_frozen()) cache_ = FeatureCache::from_environment();
+  if (cache_) digest_ = digest_of(model, graph, compute.precision);
+}
+
+VideoEncoder::~VideoEncoder() = default;
+
+Tensor VideoEncoder::encode(const Video& video, const std::vector<View>& views) {
+  std::vector<Tensor> rows;
+  for (const View& view : views) rows.insert(rows.end(), view.copies, runner_->run(view.render()).features);
+  Tensor features = stack_rows(rows);
+  if (!all_finite(features))
+    throw Error("{}: the model's output is not finite; its weights are broken", video.name());
+  return features;
+}
+
+void VideoEncoder::run(const std::vector<Video>& videos, const Views& views, std::optional<double> window,
+                       const std::function<void(const Video&, const Encoding&)>& report) {
+  const std::string viewing =
+      std::format("{} {} {} {} {}", magic_enum::enum_name(views.sampling), views.clips,
+                  magic_enum::enum_name(views.crops), views.size, window.value_or(0));
+  Prefetcher<Loaded> loading(std::ssize(videos), threads_, 2 * threads_, [&](int64_t i) {
+    Loaded loaded;
+    if (cache_) {
+      loaded.key = Sha256().add(digest_).add(loader_.digest(videos[i])).add(viewing).hex();
+      loaded.cached = cache_->find(loaded.key);
+    }
+    if (!loaded.cached) loaded.views = loader_.load_views(videos[i], views, window);
+    return loaded;
+  });
+  for (const Video& video : videos) {
+    Encoding encoding;
+    try {
+      const Loaded loaded = loading.next();
+      encoding.features = loaded.cached;
+      if (!loaded.views.empty()) {
+        encoding.features = encode(video, loaded.views);
+        if (cache_) cache_->store(loaded.key, *encoding.features);
+      }
+    } catch (const UnreadableVideo& error) {
+      encoding.failure = error.what();
+    }
+    report(video, encoding);
+  }
+}
+
+}  // namespace evact
