@@ -1,7 +1,8 @@
 add_executable(evact
-  evact/main.cpp evact/options.cpp evact/model_commands.cpp evact/probe.cpp evact/result_commands.cpp)
-target_link_libraries(evact PRIVATE evact_evaluation evact_training CLI11::CLI11 opencv_core opencv_imgcodecs
-                                    opencv_imgproc)
+  evact/main.cpp evact/model_commands.cpp evact/options.cpp evact/picture_commands.cpp evact/probe.cpp
+  evact/result_commands.cpp)
+target_link_libraries(evact PRIVATE evact_discovery evact_evaluation evact_explanation evact_onnx evact_training
+                                    CLI11::CLI11 opencv_core)
 target_compile_definitions(evact PRIVATE EVACT_VERSION="${PROJECT_VERSION}")
 
 add_executable(evact-demo-videos demo_videos/main.cpp)

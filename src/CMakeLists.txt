@@ -42,8 +42,8 @@ evact_module(video USES core
 
 evact_module(data USES video
   LIBRARIES opencv_core opencv_imgcodecs opencv_imgproc
-  SOURCES classes.cpp colour_jitter.cpp dataset.cpp folders.cpp folds.cpp footage.cpp lists.cpp loader.cpp
-          pieces.cpp pixels.cpp sampler.cpp split.cpp transforms.cpp)
+  SOURCES classes.cpp colour_jitter.cpp dataset.cpp folders.cpp folds.cpp footage.cpp inspection.cpp lists.cpp
+          loader.cpp pictures.cpp pieces.cpp pixels.cpp sampler.cpp split.cpp transforms.cpp)
 # Their loops must be vectorised, and give the same pixels on every CPU.
 set_source_files_properties(video/yuv420.cpp data/pixels.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
 
@@ -71,6 +71,25 @@ evact_module(training USES head
   SOURCES checkpoint.cpp epochs.cpp tensorboard.cpp train.cpp training_data.cpp)
 
 evact_module(evaluation USES recognition
-  LIBRARIES pantor::inja
-  SOURCES evaluate.cpp report.cpp)
-evact_embed(evaluation ${CMAKE_CURRENT_SOURCE_DIR}/evaluation/report.html)
+  LIBRARIES opencv_core pantor::inja
+  SOURCES charts.cpp evaluate.cpp report.cpp)
+foreach(file report.html report.js)
+  evact_embed(evaluation ${CMAKE_CURRENT_SOURCE_DIR}/evaluation/${file})
+endforeach()
+
+evact_module(discovery USES head
+  LIBRARIES opencv_core
+  SOURCES cluster.cpp contact_sheet.cpp discover.cpp group_folders.cpp)
+
+evact_module(explanation USES autograd recognition
+  LIBRARIES opencv_core opencv_imgproc
+  SOURCES explain.cpp trace.cpp)
+
+add_library(onnx_subset STATIC onnx/onnx_subset.proto)
+protobuf_generate(TARGET onnx_subset IMPORT_DIRS onnx PROTOC_OUT_DIR ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(onnx_subset SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(onnx_subset PUBLIC protobuf::libprotobuf)
+target_compile_options(onnx_subset PRIVATE -w)
+evact_module(onnx USES recognition
+  LIBRARIES onnx_subset
+  SOURCES builder.cpp export.cpp translate.cpp)

@@ -93,6 +93,36 @@ struct Predict {
   void run() const;
 };
 
+struct Discover {
+  fs::path model;
+  std::vector<fs::path> videos;
+  fs::path out;
+  bool json = false;
+  bool overwrite = false;
+  ComputeOptions compute;
+  void run() const;
+};
+
+struct Explain {
+  fs::path model;
+  fs::path video;
+  fs::path out;
+  std::string label;
+  std::optional<double> start;
+  std::optional<double> end;
+  bool overwrite = false;
+  ComputeOptions compute;
+  void run() const;
+};
+
+struct Export {
+  fs::path model;
+  fs::path onnx;
+  std::optional<double> window;
+  bool overwrite = false;
+  void run() const;
+};
+
 struct Forward {
   fs::path model;
   fs::path clips;
@@ -104,10 +134,11 @@ struct Forward {
 };
 
 struct Probe {
-  fs::path path;
+  std::vector<fs::path> paths;
   int frame = 0;
   fs::path image;
   fs::path csv;
+  bool list_only = false;
   bool json = false;
   bool overwrite = false;
   DataOptions data_options;

@@ -225,6 +225,49 @@ void add_enroll(CLI::App& program) {
   add_options(app, enroll.compute);
 }
 
+void add_discover(CLI::App& program) {
+  auto [app, discover] =
+      add_command<Discover>(program, "discover", "Group rejected videos into candidate classes",
+                            "discover run new_clips --out found");
+  add_model(app, discover.model);
+  add_videos(app, discover.videos);
+  app.add_option("--out", discover.out, "For the class folders and the contact sheet")
+      ->required()
+      ->type_name("DIR");
+  add_json(app, discover.json);
+  add_overwrite(app, discover.overwrite);
+  add_options(app, discover.compute);
+}
+
+void add_explain(CLI::App& program) {
+  auto [app, explain] =
+      add_command<Explain>(program, "explain", "Show where and when the evidence arose, as a video",
+                           "explain run clip.mp4 --out why.mp4");
+  add_model(app, explain.model);
+  app.add_option("VIDEO", explain.video, "A video or a folder of frames")->required()->type_name("");
+  app.add_option("--out", explain.out, "An .mp4, .mov or .mkv file")->required()->type_name("FILE");
+  app.add_option("--class", explain.label, "Whose evidence to show; by default the best guess's")
+      ->type_name("CLASS");
+  const CLI::Validator time = CLI::Range(0.0, 1e9).description("");
+  app.add_option("--start", explain.start, "Where to start in a long recording")
+      ->check(time)
+      ->type_name("SECONDS");
+  app.add_option("--end", explain.end, "Where to end")->check(time)->type_name("SECONDS");
+  add_overwrite(app, explain.overwrite);
+  add_options(app, explain.compute);
+}
+
+void add_export(CLI::App& program) {
+  auto [app, command] = add_command<Export>(program, "export", "Write a model as ONNX, with its decision",
+                                            "export run --onnx model.onnx");
+  add_model(app, command.model);
+  app.add_option("--onnx", command.onnx, "The file to write")->required()->type_name("FILE");
+  app.add_option("--window", command.window, "Decide with the threshold for windows of this length")
+      ->check(seconds())
+      ->type_name("SECONDS");
+  add_overwrite(app, command.overwrite);
+}
+
 void add_forward(CLI::App& program) {
   auto [app, forward] = add_command<Forward>(program, "forward", "Print the raw logits of a tensor",
                                              "forward run clip.npy --json");
@@ -244,10 +287,13 @@ void add_forward(CLI::App& program) {
 void add_probe(CLI::App& program) {
   auto [app, probe] = add_command<Probe>(program, "probe", "Say what a video, data set or model holds",
                                          "probe clip.mp4 --frame 10 --image frame.png");
-  app.add_option("PATH", probe.path, "A video, DATA or MODEL")->required()->type_name("");
+  app.add_option("PATH", probe.paths, "A video, a MODEL, or DATA for each split of a data set")
+      ->required()
+      ->type_name("");
   auto* image = app.add_option("--image", probe.image, "Write a frame as PNG or PPM")->type_name("FILE");
   app.add_option("--frame", probe.frame, "Which frame, from 0")->needs(image)->type_name("N");
   app.add_option("--csv", probe.csv, "Write the data set as a CSV with absolute paths")->type_name("FILE");
+  app.add_flag("--list-only", probe.list_only, "Count a data set's videos without opening them");
   add_json(app, probe.json);
   add_overwrite(app, probe.overwrite);
   add_options(app, probe.data_options);
@@ -262,8 +308,8 @@ int run(int argc, char** argv) {
   CLI::App program("Action recognition for video that can say \"I have never seen this\".", "evact");
   program.set_version_flag("--version", EVACT_VERSION);
   program.require_subcommand(0, 1);
-  for (const auto add : {add_train, add_eval, add_score, add_predict, add_enroll, add_import, add_calibrate,
-                         add_forward, add_probe}) {
+  for (const auto add : {add_train, add_eval, add_score, add_predict, add_discover, add_enroll, add_explain,
+                         add_export, add_import, add_calibrate, add_forward, add_probe}) {
     add(program);
   }
   try {

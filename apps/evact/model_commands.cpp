@@ -9,6 +9,7 @@
 #include "evact/data/classes.h"
 #include "evact/engine/engine.h"
 #include "evact/head/enroll.h"
+#include "evact/onnx/export.h"
 #include "evact/openset/intervals.h"
 #include "evact/recognition/recogniser.h"
 #include "evact/training/train.h"
@@ -115,13 +116,21 @@ void Enroll::run() const {
     throw UsageError("give DATA, --negatives or both; see 'evact enroll --help'");
   const fs::path path = model_to_write(out, overwrite);
   Model loaded = load_model(model);
+  Dataset known;
+  Dataset unknown;
+  if (!data.empty()) known = data_options.read({{data, Subset::train}}).front();
+  if (!negatives.empty()) unknown = read_footage(negatives, {.roots = data_options.roots});
   const EnrollResult result =
-      enroll(loaded, data.empty() ? Dataset() : data_options.read({{data, Subset::train}}).front(),
-             negatives.empty() ? Dataset() : read_footage(negatives, {.roots = data_options.roots}),
-             compute.resolve(fastest_precision(loaded.config)));
+      enroll(loaded, known, unknown, compute.resolve(fastest_precision(loaded.config)));
   save_model(loaded, path);
   print_model(loaded, path, result.negatives);
   print_unreadable(result.unreadable);
+}
+
+void Export::run() const {
+  check_replaceable(onnx, overwrite);
+  write_file(onnx, export_onnx(load_model(model), window));
+  std::cout << "The ONNX file is " << printable(onnx.string()) << '\n';
 }
 
 }  // namespace evact::cli

@@ -1,13 +1,14 @@
 #include <iostream>
 
 #include <magic_enum/magic_enum.hpp>
-#include <opencv2/imgcodecs.hpp>
-#include <opencv2/imgproc.hpp>
 
 #include "commands.h"
 #include "evact/core/console.h"
 #include "evact/core/json.h"
 #include "evact/core/text.h"
+#include "evact/data/inspection.h"
+#include "evact/data/pictures.h"
+#include "evact/engine/engine.h"
 #include "evact/recognition/model.h"
 #include "evact/video/reader.h"
 
@@ -31,15 +32,12 @@ void write_frame(const Probe& probe, const FrameIndex& index) {
   if (extension != ".png" && extension != ".ppm")
     throw UsageError("--image {}: end it in .png or .ppm", probe.image.string());
   check_replaceable(probe.image, probe.overwrite);
-  cv::Mat bgr;
-  cv::cvtColor(VideoReader(probe.path, index).frame(probe.frame), bgr, cv::COLOR_RGB2BGR);
-  std::vector<uint8_t> bytes;
-  cv::imencode(extension, bgr, bytes);
-  write_file(probe.image, std::string(bytes.begin(), bytes.end()));
+  write_file(probe.image,
+             encode_picture(VideoReader(probe.paths.front(), index).frame(probe.frame), extension));
 }
 
 Json describe_video(const Probe& probe) {
-  const FrameIndex index = index_video(probe.path, Indexing::decode);
+  const FrameIndex index = index_video(probe.paths.front(), Indexing::decode);
   if (!probe.image.empty()) write_frame(probe, index);
   return {{"frames", index.frames()},
           {"width", index.width},
@@ -49,22 +47,59 @@ Json describe_video(const Probe& probe) {
           {"codec", index.codec}};
 }
 
-Json describe_data(const Probe& probe) {
-  const Dataset dataset = probe.data_options.read({{probe.path, Subset::test}}).front();
-  if (!probe.csv.empty()) {
-    check_replaceable(probe.csv, probe.overwrite);
-    write_file(probe.csv, to_csv(dataset));
+Json describe_repeats(const std::vector<Repeat>& repeats) {
+  Json list = Json::array();
+  for (const auto& [video, earlier, kind] : repeats) {
+    const bool conflicts = kind != Repeat::same_group && name_key(video.label) != name_key(earlier.label);
+    list.push_back({{"video", video.name()},
+                    {"repeats", earlier.name()},
+                    {"kind", magic_enum::enum_name(kind)},
+                    {"labels_differ", conflicts}});
   }
+  return list;
+}
+
+Json describe_data(const Probe& probe) {
+  std::vector<DataOptions::Source> sources;
+  for (const fs::path& path : probe.paths) {
+    for (const fs::path& split : find_splits(path)) sources.push_back({split});
+  }
+  const std::vector<Dataset> splits = probe.data_options.read(sources);
+  if (!probe.csv.empty()) {
+    if (splits.size() > 1) throw UsageError("--csv writes one split, and there are {}", splits.size());
+    check_replaceable(probe.csv, probe.overwrite);
+    write_file(probe.csv, to_csv(splits.front()));
+  }
+
+  Dataset all;
+  ClassIndex names;
+  Json sizes;
+  for (const Dataset& split : splits) {
+    all.videos.insert(all.videos.end(), split.videos.begin(), split.videos.end());
+    for (const std::string& name : split.classes) names.add(name);
+    sizes[split.source] = split.videos.size();
+  }
+  all.classes = names.names();
   std::error_code absent;
-  const auto missing = std::ranges::count_if(
-      dataset.videos, [&](const Video& video) { return !fs::exists(video.path, absent); });
+  const auto missing =
+      std::ranges::count_if(all.videos, [&](const Video& video) { return !fs::exists(video.path, absent); });
   Json classes = Json::object();
-  for (size_t i = 0; const int size : dataset.class_sizes()) classes[dataset.classes[i++]] = size;
-  return {{"videos", dataset.videos.size()}, {"missing", missing}, {"classes", classes}};
+  for (size_t i = 0; const int size : all.class_sizes()) classes[all.classes[i++]] = size;
+  Json description{{"videos", all.videos.size()}, {"missing", missing}, {"classes", classes}};
+  if (splits.size() > 1) description["splits"] = sizes;
+  if (probe.list_only) return description;
+
+  const Inspection inspection = inspect(splits, available_threads());
+  description["unreadable"] = Json::array();
+  for (const auto& [video, reason] : inspection.unreadable)
+    description["unreadable"].push_back({{"video", video}, {"reason", reason}});
+  description["duplicates"] = describe_repeats(inspection.duplicates);
+  if (splits.size() > 1) description["shared"] = describe_repeats(inspection.shared);
+  return description;
 }
 
 Json describe_model(const Probe& probe) {
-  const Model model = load_model(probe.path);
+  const Model model = load_model(probe.paths.front());
   int64_t parameters = 0;
   for (const Parameter& parameter : model.graph().parameters) {
     if (parameter.role != Parameter::statistic) parameters += element_count(parameter.shape);
@@ -78,20 +113,29 @@ Json describe_model(const Probe& probe) {
   }
   return {{"classes", model.classes},
           {"parameters", parameters},
+          {"examples", model.examples.size()},
           {"thresholds", thresholds},
           {"config", to_json(model.config)}};
+}
+
+std::string plain_text(const Json& item) {
+  if (item.is_string()) return item;
+  if (item.contains("reason")) return item["reason"];
+  if (!item.contains("repeats")) return json_text(item);
+  return std::format("{} and {}: {}{}", plain_text(item["repeats"]), plain_text(item["video"]),
+                     plain_text(item["kind"]), item["labels_differ"] ? ", under different labels" : "");
 }
 
 void print_plainly(const Json& description) {
   for (const auto& [key, value] : description.items()) {
     std::cout << key << ':';
-    if (!value.is_structured()) {
-      std::cout << ' ' << (value.is_string() ? value.get<std::string>() : json_text(value)) << '\n';
+    if (!value.is_structured() || value.empty()) {
+      std::cout << ' ' << (value.empty() ? "none" : plain_text(value)) << '\n';
       continue;
     }
     std::cout << '\n';
     for (const auto& [name, item] : value.items()) {
-      const std::string text = item.is_string() ? item.get<std::string>() : json_text(item);
+      const std::string text = plain_text(item);
       std::cout << "  " << printable(value.is_object() ? std::format("{}: {}", name, text) : text) << '\n';
     }
   }
@@ -100,7 +144,12 @@ void print_plainly(const Json& description) {
 }  // namespace
 
 void Probe::run() const {
+  const fs::path& path = paths.front();
   const Subject subject = subject_of(path);
+  for (const fs::path& each : paths) {
+    if (paths.size() > 1 && subject_of(each) != Subject::data)
+      throw UsageError("only data sets can be probed together, which {} is not", each.string());
+  }
   if (!image.empty() && subject != Subject::video)
     throw UsageError("--image needs a video, which {} is not", path.string());
   if (!csv.empty() && subject != Subject::data)

@@ -22,8 +22,9 @@ void print_metrics(const Json& metrics, bool as_json) {
   std::cout << (as_json ? json_text(metrics) + "\n" : summarise_metrics(metrics));
 }
 
-std::string prediction_line(const Video& video, const Opinion& opinion, const std::string& guess,
-                            bool unknown, bool as_json) {
+std::string prediction_line(const Video& video, const Opinion& opinion,
+                            const std::vector<std::string>& classes, bool unknown, bool as_json) {
+  const std::string& guess = classes[opinion.best()];
   if (as_json) {
     return json_text(Json{{"video", video.name()},
                           {"label", unknown ? Json() : Json(guess)},
@@ -31,9 +32,7 @@ std::string prediction_line(const Video& video, const Opinion& opinion, const st
                           {"confidence", opinion.confidence()},
                           {"uncertainty", opinion.uncertainty}});
   }
-  return printable(std::format("{}: {} ({}confidence {:.2f}, uncertainty {:.3g})", video.name(),
-                               unknown ? "unknown" : guess, unknown ? "best guess " + guess + ", " : "",
-                               opinion.confidence(), opinion.uncertainty));
+  return printable(video.name() + ": " + describe_decision(opinion, classes, unknown));
 }
 
 double median_milliseconds(int repeats, const std::function<void()>& work) {
@@ -108,11 +107,10 @@ void Predict::run() const {
   Recogniser(loaded, loader, resolved, Caching::off)
       .run(found, {loaded.config.open_set_views}, [&](const Video& video, const Outcome& outcome) {
         if (const auto& opinion = outcome.opinion) {
-          std::cout << prediction_line(video, *opinion, loaded.classes[opinion->best()],
-                                       threshold.rejects(*opinion), json)
+          std::cout << prediction_line(video, *opinion, loaded.classes, threshold.rejects(*opinion), json)
                     << '\n'
                     << std::flush;
-          if (!embeddings.empty()) rows.push_back(loaded.embed(outcome.features));
+          if (!embeddings.empty()) rows.push_back(loaded.embed(mean_row(outcome.features)));
           return;
         }
         if (found.size() == 1) throw Error("{}", outcome.failure);

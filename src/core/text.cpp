@@ -7,6 +7,7 @@
 #include <cstring>
 #include <numeric>
 
+#include <openssl/evp.h>
 #include <unicode/normalizer2.h>
 
 namespace evact {
@@ -64,6 +65,13 @@ std::vector<std::string_view> split_lines(std::string_view text) {
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(1, text.size()));
   }
   return lines;
+}
+
+std::string base64(std::string_view bytes) {
+  std::vector<unsigned char> text(bytes.size() / 3 * 4 + 5);
+  const int length = EVP_EncodeBlock(text.data(), reinterpret_cast<const unsigned char*>(bytes.data()),
+                                     static_cast<int>(bytes.size()));
+  return {text.begin(), text.begin() + length};
 }
 
 std::optional<double> parse_number(std::string_view text) {

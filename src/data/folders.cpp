@@ -109,6 +109,12 @@ std::vector<fs::path> list_frames(const fs::path& folder) {
   return frames;
 }
 
+std::vector<fs::path> find_splits(const fs::path& path) {
+  std::vector<fs::path> splits = is_folder(path) ? list_folder(path) : std::vector<fs::path>();
+  std::erase_if(splits, [](const fs::path& entry) { return !is_folder(entry) || !names_a_split(entry); });
+  return splits.size() > 1 ? splits : std::vector{path};
+}
+
 std::vector<Video> find_videos(const fs::path& path) {
   if (!is_folder(path)) return {{.path = path}};
   std::vector<Video> videos;
@@ -125,7 +131,7 @@ Dataset read_class_folders(const fs::path& folder) {
                 loose->string());
   }
   std::erase_if(class_folders, std::not_fn(is_folder));
-  if (std::ranges::count_if(class_folders, names_a_split) > 1) {
+  if (find_splits(folder).size() > 1) {
     throw Error("{0} holds the splits of a data set and not classes; give one of them, such as {0}/train",
                 folder.string());
   }

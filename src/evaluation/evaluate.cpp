@@ -71,6 +71,7 @@ Json evaluate(const Model& model, EvalRequest request) {
   const ClipLoader loader(model.config.input);
   Recogniser recogniser(model, loader, request.compute);
   std::vector<Score> scores;
+  std::map<std::string, Video> videos;
   Json unreadable = Json::array();
   int too_short = 0;
   const auto add = [&](const Dataset& dataset, Role role) {
@@ -86,6 +87,7 @@ Json evaluate(const Model& model, EvalRequest request) {
     for (const auto& [video, reason] : set.unreadable)
       unreadable.push_back({{"video", video}, {"reason", reason}});
     too_short += set.too_short;
+    for (const Video& video : dataset.videos) videos.emplace(video.name(), video);
   };
   add(request.known, Role::known);
   for (const Dataset& dataset : request.unknown) add(dataset, Role::unknown);
@@ -110,7 +112,7 @@ Json evaluate(const Model& model, EvalRequest request) {
 
   write_file(request.folder / "scores.csv", to_csv(scores));
   write_file(request.folder / "metrics.json", json_text(metrics, 2) + "\n");
-  write_file(request.folder / "report.html", render_report(scores, model.classes, metrics));
+  write_file(request.folder / "report.html", render_report(scores, model.classes, metrics, videos, loader));
   return metrics;
 }
 

@@ -12,8 +12,16 @@ class CalibrationError {
   /// Nothing if some confidence was absent or not from 0 to 1.
   std::optional<double> value() const;
 
+  /// The sums over the videos of one bin.
+  struct Bin {
+    int videos = 0;
+    double confidence = 0;
+    double correct = 0;
+  };
+  const std::array<Bin, 15>& bins() const { return bins_; }
+
  private:
-  std::array<double, 15> gaps_{};  // the sum of correctness minus confidence
+  std::array<Bin, 15> bins_{};
   int count_ = 0;
   bool defined_ = true;
 };

@@ -166,6 +166,19 @@ Json calibration_metrics(const Rows& known, const Rows& unknown, const Rule& rul
           {"brier", or_null(mean(known, &Score::brier))}};
 }
 
+Json reliability_of(const Rows& known) {
+  CalibrationError error;
+  for (const Score* row : known) error.add(row->confidence, is_correct(*row));
+  if (!error.value()) return nullptr;
+  Json bins;
+  for (const auto& [videos, confidence, correct] : error.bins()) {
+    bins.push_back({{"videos", videos},
+                    {"confidence", videos > 0 ? Json(confidence / videos) : Json()},
+                    {"accuracy", videos > 0 ? Json(correct / videos) : Json()}});
+  }
+  return bins;
+}
+
 Json intervals_of(const Rows& known, const Rows& unknown, const Rule& rule) {
   Json intervals{
       {"closed_set_accuracy", share_interval(known, is_correct)},
@@ -227,6 +240,7 @@ Json compute_metrics(const std::vector<Score>& scores, const MetricOptions& opti
   metrics.update(closed);
   metrics.update(open_set_metrics(known, unknown, rule, options.unknown_parts));
 
+  metrics["reliability"] = reliability_of(known);
   metrics["intervals"] = intervals_of(known, unknown, rule);
 
   std::map<std::string, Rows> by_source;

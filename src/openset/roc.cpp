@@ -7,11 +7,6 @@
 namespace evact {
 namespace {
 
-double precision(const RocCurve::Point& point) {
-  const int rejected = point.known + point.unknown;
-  return rejected == 0 ? 1 : static_cast<double>(point.unknown) / rejected;
-}
-
 template <class Slice>
 double sum_over_steps(const std::vector<RocCurve::Point>& points, Slice slice) {
   double sum = 0;
@@ -28,6 +23,11 @@ RocCurve::RocCurve(const std::vector<double>& known, const std::vector<double>& 
   for (const auto& [score, step] : at_score) {
     points_.push_back({points_.back().known + step.known, points_.back().unknown + step.unknown});
   }
+}
+
+double RocCurve::precision(const Point& point) {
+  const int rejected = point.known + point.unknown;
+  return rejected == 0 ? 1 : static_cast<double>(point.unknown) / rejected;
 }
 
 double RocCurve::auroc() const {

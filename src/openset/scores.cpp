@@ -53,6 +53,12 @@ Score make_score(const Opinion& opinion, const std::vector<std::string>& classes
   return score;
 }
 
+std::string describe_decision(const Opinion& opinion, const std::vector<std::string>& classes, bool unknown) {
+  const std::string& guess = classes[opinion.best()];
+  return std::format("{} ({}confidence {:.2f}, uncertainty {:.3g})", unknown ? "unknown" : guess,
+                     unknown ? "best guess " + guess + ", " : "", opinion.confidence(), opinion.uncertainty);
+}
+
 std::string to_csv(const std::vector<Score>& scores) {
   std::string text = csv_line({"video", "split", "label", "predicted", "confidence", "uncertainty", "source",
                                "group", "label_rank", "label_probability", "brier"});

@@ -96,18 +96,19 @@ std::optional<StoredHeader> StoredHeader::read_from(const TensorFile& file, cons
   }
 }
 
-Tensor Model::embed(const Tensor& view_features) const {
-  Tensor mean = mean_row(view_features);
-  if (config.network.head == Head::linear) return mean;
+Tensor Model::embed(const Tensor& features) const {
+  if (config.network.head == Head::linear) return features;
   const std::span<const float> scale = weights.at(distance_name + ".scale").values();
   const Tensor origin = mean_row(weights.at(distance_name + ".centres"));
-  std::vector<float> kept;
-  for (size_t c = 0; c < scale.size(); ++c) {
-    if (scale[c] != 0) kept.push_back(mean.data()[c] * scale[c] - origin.data()[c]);
+  Tensor embeddings({features.shape()[0], std::ssize(scale) - std::ranges::count(scale, 0)});
+  float* next = embeddings.data();
+  for (int64_t row = 0; row < features.shape()[0]; ++row) {
+    for (size_t c = 0; const float value : features.row(row)) {
+      if (scale[c] != 0) *next++ = value * scale[c] - origin.data()[c];
+      ++c;
+    }
   }
-  Tensor embedding({1, std::ssize(kept)});
-  std::ranges::copy(kept, embedding.data());
-  return embedding;
+  return embeddings;
 }
 
 const Threshold& Model::threshold(Precision precision, std::optional<double> window) const {

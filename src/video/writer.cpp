@@ -3,6 +3,7 @@
 #include <opencv2/core/mat.hpp>
 
 #include "evact/core/error.h"
+#include "evact/core/text.h"
 #include "ffmpeg.h"
 
 namespace evact {
@@ -17,6 +18,7 @@ void close_output(AVFormatContext** output) {
 
 struct VideoWriter::State {
   fs::path path;
+  AtomicFile file{path};
   ffmpeg::Owned<AVFormatContext, close_output> output;
   ffmpeg::Codec codec;
   ffmpeg::Scaler scaler;
@@ -42,19 +44,25 @@ struct VideoWriter::State {
 VideoWriter::VideoWriter(const fs::path& path, int width, int height, int frame_rate)
     : state_(new State{path}) {
   State& state = *state_;
-  const std::string url = "file:" + path.string();
+  av_log_set_level(AV_LOG_QUIET);
+  const std::string url = "file:" + state.file.partial_path().string();
+  const std::string extension = lower(path.extension().string());
+  if (extension != ".mp4" && extension != ".mov" && extension != ".mkv")
+    throw UsageError("{}: end it in .mp4, .mov or .mkv", path.string());
   AVFormatContext* output = nullptr;
-  state.check(avformat_alloc_output_context2(&output, nullptr, nullptr, url.c_str()));
+  state.check(avformat_alloc_output_context2(&output, nullptr, nullptr, ("video" + extension).c_str()));
   state.output.reset(output);
 
-  // Every build of FFmpeg has this encoder, unlike libx264.
-  state.codec.reset(avcodec_alloc_context3(avcodec_find_encoder(AV_CODEC_ID_MPEG4)));
+  state.codec.reset(avcodec_alloc_context3(avcodec_find_encoder(AV_CODEC_ID_H264)));
   AVCodecContext& codec = *state.codec;
   codec.width = width;
   codec.height = height;
   codec.pix_fmt = AV_PIX_FMT_YUV420P;
   codec.time_base = {1, frame_rate};
-  codec.flags |= AV_CODEC_FLAG_QSCALE;
+  codec.colorspace = AVCOL_SPC_SMPTE170M;  // what swscale converts to
+  codec.color_range = AVCOL_RANGE_MPEG;
+  av_opt_set(codec.priv_data, "preset", "veryfast", 0);
+  av_opt_set(codec.priv_data, "crf", "18", 0);
   if ((output->oformat->flags & AVFMT_GLOBALHEADER) != 0) codec.flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
   state.check(avcodec_open2(&codec, nullptr, nullptr));
 
@@ -65,7 +73,6 @@ VideoWriter::VideoWriter(const fs::path& path, int width, int height, int frame_
   state.check(avformat_write_header(output, nullptr));
 
   state.frame = ffmpeg::allocate_frame(width, height, codec.pix_fmt);
-  state.frame->quality = 2 * FF_QP2LAMBDA;
   state.scaler.reset(sws_getContext(width, height, AV_PIX_FMT_RGB24, width, height, codec.pix_fmt,
                                     SWS_BILINEAR, nullptr, nullptr, nullptr));
 }
@@ -88,6 +95,7 @@ void VideoWriter::finish() {
   state_->encode(nullptr);
   state_->check(av_write_trailer(state_->output.get()));
   state_->check(avio_closep(&state_->output->pb));
+  state_->file.commit();
 }
 
 }  // namespace evact

@@ -36,6 +36,8 @@ class AtomicFile {
   ~AtomicFile();
 
   void write(std::string_view bytes);
+  /// For a library that opens the file itself, in place of write().
+  const fs::path& partial_path() const { return partial_; }
   void commit();
 
   /// Deletes what killed processes left of `path`. No other process may be writing it.

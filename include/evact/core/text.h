@@ -15,6 +15,8 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 /// Splits at LF, CRLF or CR. Empty lines are kept, so that positions are line numbers.
 std::vector<std::string_view> split_lines(std::string_view text);
 
+std::string base64(std::string_view bytes);
+
 /// The whole text as a finite number.
 std::optional<double> parse_number(std::string_view text);
 std::optional<int64_t> parse_integer(std::string_view text);

@@ -61,6 +61,9 @@ void check_no_class_is_empty(const Dataset& dataset, std::string_view videos);
 /// A CSV that read_dataset reads back, with absolute paths.
 std::string to_csv(const Dataset& dataset);
 
+/// The folders such as `train` and `test` in `path`, or `path` itself if it is not divided so.
+std::vector<fs::path> find_splits(const fs::path& path);
+
 /// The videos and frame folders at or below `path`, without labels.
 std::vector<Video> find_videos(const fs::path& path);
 

@@ -19,6 +19,7 @@ class RocCurve {
   const std::vector<Point>& points() const { return points_; }
   double fpr(const Point& point) const { return static_cast<double>(point.known) / points_.back().known; }
   double tpr(const Point& point) const { return static_cast<double>(point.unknown) / points_.back().unknown; }
+  static double precision(const Point& point);
 
   /// A tie counts half.
   double auroc() const;

@@ -33,6 +33,9 @@ struct Score {
 /// Fills in all but `video`, `split`, `source` and `group`. `label` need not be one of `classes`.
 Score make_score(const Opinion& opinion, const std::vector<std::string>& classes, const std::string& label);
 
+/// As in "wave (confidence 0.98, uncertainty 0.0123)".
+std::string describe_decision(const Opinion& opinion, const std::vector<std::string>& classes, bool unknown);
+
 /// Numbers are written in full: scores near the clamp differ only in their last digits.
 std::string to_csv(const std::vector<Score>& scores);
 std::vector<Score> read_scores(const fs::path& path);

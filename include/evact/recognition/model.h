@@ -47,8 +47,8 @@ struct Model {
   std::vector<Example> examples;
 
   Graph graph() const { return describe_network(config.network, static_cast<int>(classes.size())); }
-  /// A video's place in the space in which the head measures distances, as one row.
-  Tensor embed(const Tensor& view_features) const;
+  /// Takes each row into the space in which the head measures distances, if it does.
+  Tensor embed(const Tensor& features) const;
   /// The threshold for this precision whose window is nearest. Throws if there is none.
   const Threshold& threshold(Precision precision, std::optional<double> window = {}) const;
   /// The fastest precision that this CPU has and the model has a threshold for.

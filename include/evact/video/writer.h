@@ -10,14 +10,14 @@ class Mat;
 
 namespace evact {
 
-/// Writes RGB frames as MPEG-4 video, in the container that the file's extension names.
+/// Writes RGB frames of even sides as H.264, in the container that the file's extension names.
 class VideoWriter {
  public:
   VideoWriter(const fs::path& path, int width, int height, int frame_rate);
   ~VideoWriter();
 
   void write(const cv::Mat& rgb);
-  /// The file is complete only after this.
+  /// Until this, a file of that name stays as it was.
   void finish();
 
  private:
