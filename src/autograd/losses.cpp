@@ -26,9 +26,12 @@ at::Tensor mean_loss(const at::Tensor& labels, const at::Tensor& for_negatives, 
   return at::where(labels == negative_label, for_negatives, loss(labels.clamp_min(0))).mean();
 }
 
-/// Negatives cost -log(uncertainty).
-at::Tensor mean_evidential_loss(const at::Tensor& alpha, const at::Tensor& labels, EvidentialLoss kind) {
-  return mean_loss(labels, alpha.mean(1).log(),
+/// Negatives cost -log(uncertainty) of exp evidence, without the clamp: beyond it they could not be pulled
+/// back.
+at::Tensor mean_evidential_loss(const at::Tensor& logits, const at::Tensor& alpha, const at::Tensor& labels,
+                                EvidentialLoss kind) {
+  const at::Tensor certainty = at::softplus(logits.to(at::kDouble).logsumexp(1) - std::log(logits.size(1)));
+  return mean_loss(labels, certainty,
                    [&](const at::Tensor& classes) { return evidential_loss(alpha, classes, kind); });
 }
 
@@ -45,7 +48,8 @@ void add_debias_terms(TorchTensors& terms, const TorchTensors& outputs, const at
     if (!outputs.contains(output::branch_logits(branch))) continue;
     const std::string number = std::to_string(branch);
     terms["branch" + number] =
-        objective.debias_weight * mean_evidential_loss(alpha(branch), labels, EvidentialLoss::log);
+        objective.debias_weight * mean_evidential_loss(outputs.at(output::branch_logits(branch)),
+                                                       alpha(branch), labels, EvidentialLoss::log);
     if (branch == 1) continue;
     // Branch 1 moves away from a biased branch, and that one follows it.
     const auto repel = [&](HsicEstimator kind) {
@@ -140,7 +144,8 @@ std::vector<std::string> loss_inputs(const Graph& graph) {
 TorchTensors loss_terms(const TorchTensors& outputs, const at::Tensor& labels, const Objective& objective,
                         double annealing, int64_t step) {
   const at::Tensor alpha = dirichlet_parameters(outputs.at(output::logits), objective.evidence);
-  TorchTensors terms{{"evidential", mean_evidential_loss(alpha, labels, objective.loss)}};
+  TorchTensors terms{
+      {"evidential", mean_evidential_loss(outputs.at(output::logits), alpha, labels, objective.loss)}};
   const at::Tensor nothing = alpha.new_zeros({});
   if (objective.kl || objective.loss == EvidentialLoss::cross_entropy) {
     terms["kl"] = annealing * mean_loss(labels, nothing,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "evact/autograd/trainer.h"
 #include "evact/autograd/whitening.h"
@@ -135,6 +136,15 @@ double compared_spread(const std::vector<FeaturePart>& parts) {
   return std::sqrt(squares);
 }
 
+/// A class that was seen in few groups has a less typical centre and less evidence, and would lose its own
+/// videos to the larger classes.
+void favour_small_classes(const Tensor& bias, const std::vector<const Example*>& examples) {
+  std::map<int, std::set<int>> groups;
+  for (const Example* example : examples) groups[example->label].insert(example->group);
+  for (int label = 0; float& value : bias.values())
+    value += 1 / static_cast<float>(groups[label++].size() + 1);
+}
+
 }  // namespace
 
 Weights fit_head(const std::vector<const Example*>& examples, int classes, const Config& config,
@@ -186,6 +196,7 @@ Weights fit_head(const std::vector<const Example*>& examples, int classes, const
   }
   multiply(weight, 1 / margin);
   multiply(bias, 1 / margin);
+  favour_small_classes(bias, examples);
   return {{classifier_name + ".weight", weight},
           {classifier_name + ".bias", bias},
           {distance_name + ".scale", scale},

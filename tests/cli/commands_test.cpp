@@ -11,12 +11,6 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 using Commands = InFolder;
 
-json json_of(const std::string& arguments) {
-  const Output output = run_evact(arguments + " --json");
-  EXPECT_THAT(output, succeeded());
-  return json::parse(output.out);
-}
-
 TEST_F(Commands, WrongUsageHasStatusTwoAndOtherFailuresOne) {
   EXPECT_THAT(run_evact(""), ended_with(2, "evact --help"));
   EXPECT_THAT(run_evact("train data"), ended_with(2, "--out is required; see 'evact train --help'"));
@@ -37,6 +31,39 @@ TEST_F(Commands, ProbeDescribesAVideoAndWritesAFrame) {
   EXPECT_GT(static_cast<uint8_t>(image[image.size() - 3]), 250);
   EXPECT_LT(static_cast<uint8_t>(image.back()), 5);
   EXPECT_THAT(run_evact("probe v.mp4 --image f.ppm"), ended_with(1, "--overwrite"));
+}
+
+TEST_F(Commands, ProbeFindsUnreadableFilesDuplicatesAndClipsSharedBetweenSplits) {
+  write_moving_classes("set/train", {"right", "up"}, 4);
+  write_moving_classes("set/test", {"right", "up"}, 2, 10);
+  const json clean = json_of("probe set");
+  EXPECT_EQ(clean["classes"], json({{"right", 6}, {"up", 6}}));
+  for (const char* key : {"unreadable", "duplicates", "shared"}) EXPECT_EQ(clean[key], json::array()) << key;
+
+  write_file("set/train/up/broken.mp4", "x");
+  fs::copy("set/train/right/0.mp4", "set/train/up/copy.mp4");
+  ffmpeg("-i set/train/up/1.mp4 -vf scale=192:144,fps=50 set/test/up/again.avi");
+  const json found = json_of("probe set/train set/test");
+  EXPECT_EQ(found["unreadable"].at(0)["video"], "set/train/up/broken.mp4");
+  EXPECT_EQ(
+      found["duplicates"],
+      json::parse(
+          R"([{"video": "set/train/up/copy.mp4", "repeats": "set/train/right/0.mp4", "kind": "identical", "labels_differ": true}])"));
+  EXPECT_EQ(
+      found["shared"],
+      json::parse(
+          R"([{"video": "set/test/up/again.avi", "repeats": "set/train/up/1.mp4", "kind": "alike", "labels_differ": false}])"));
+  EXPECT_FALSE(json_of("probe set --list-only").contains("unreadable"));
+}
+
+TEST_F(Commands, ProbeFindsPartsOfOneRecordingOnBothSides) {
+  write_counting_video("long.mp4", 75);
+  write_file("a.csv", "video,label,start,end\nlong.mp4,x,0,1\nlong.mp4,y,1,2\n");
+  write_file("b.csv", "video,label,start,end\nlong.mp4,y,1.5,2.4\nlong.mp4,x,2.5,3\n");
+  const json found = json_of("probe a.csv b.csv");
+  EXPECT_EQ(found["duplicates"], json::array());
+  EXPECT_EQ(json::array({found["shared"].at(0)["kind"], found["shared"].at(1)["kind"]}),
+            json::array({"overlapping", "same_group"}));
 }
 
 TEST_F(Commands, ImportAndForwardGiveTheReferencesLogits) {
@@ -102,7 +129,7 @@ TEST_F(TrainedModel, EvalWritesResultsThatScoreAndPredictAgreeWith) {
 
   const std::string report = read_text("results/report.html");
   EXPECT_THAT(report, HasSubstr("&lt;b&gt;=count/broken.mp4"));
-  EXPECT_THAT(report, Not(HasSubstr("<b>")));
+  EXPECT_THAT(report, Not(HasSubstr("<b>=count")));
   EXPECT_THAT(run_evact("eval run --known data --unknown other --out results"), ended_with(1, "--overwrite"));
 }
 
@@ -123,6 +150,16 @@ TEST_F(TrainedModel, EvalCountsShortVideosAndMatchesClassesByName) {
       json_of("eval run --known data --unknown data other --out all --keep-overlap")["unknown_sets"]["data"]
                                                                                     ["unknown_videos"],
       16);
+}
+
+TEST_F(TrainedModel, ExplainWorksWithBothResNetBackbones) {
+  ASSERT_THAT(train("--out two --set network.backbone=slowfast --set ced.enabled=false"), succeeded());
+  for (const std::string run : {"run", "two"}) {
+    ASSERT_THAT(run_evact(std::format("explain {0} data/bright/0.mp4 --out {0}.mp4", run)), succeeded());
+    EXPECT_EQ(json_of("probe " + run + ".mp4")["frames"], 30);
+    EXPECT_THAT(run_evact("explain " + run + " 'other/<b>=count/short.mp4' --out short.mkv --overwrite"),
+                succeeded());
+  }
 }
 
 TEST_F(TrainedModel, CalibrateSetsTheShareThatPredictAccepts) {

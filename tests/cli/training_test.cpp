@@ -140,12 +140,38 @@ TEST_F(Training, WritesAnEventFileWithEveryLossTerm) {
   }
 }
 
+TEST_F(Training, NegativesLoseTheirEvidence) {
+  ffmpeg("-i data/bright/0.mp4 -vf hue=s=0,boxblur=4,loop=5:30 smooth.mp4");
+  const std::string options = " --epochs 15 --set optimiser.rate=0.02 --set augment.colour_jitter=none";
+  ASSERT_THAT(train("--out plain" + options), succeeded());
+  ASSERT_THAT(train("--out wary --negatives smooth.mp4" + options), ended_with(0, "2 negatives"));
+  const nlohmann::json wary = json_of("predict wary smooth.mp4");
+  EXPECT_GT(wary["uncertainty"], json_of("predict plain smooth.mp4")["uncertainty"]);
+  EXPECT_EQ(wary["label"], nullptr);
+}
+
+TEST_F(Training, AFineTunedNetworkTakesADistanceHeadAndNewClasses) {
+  ASSERT_THAT(train("--out run --set network.head=distance"), succeeded());
+  EXPECT_EQ(load_model("run").threshold(Precision::fp32).scores.size(),
+            read_dataset("run/validation_videos.csv").videos.size());
+  ASSERT_THAT(train("--out linear"), succeeded());
+  write_moving_classes("more", {"right"}, 6);
+  write_moving_square("new.mp4", "right", 99);
+  ASSERT_THAT(run_evact("enroll linear more --out three"), succeeded());
+  EXPECT_EQ(json_of("predict three new.mp4")["best_guess"], "right");
+  EXPECT_EQ(json_of("predict three data/dark/0.mp4")["best_guess"], "dark");
+  ASSERT_THAT(train("--out bare --set head.stored_videos=0"), succeeded());
+  EXPECT_THAT(run_evact("enroll bare more --out none"), ended_with(1, "keeps no examples"));
+}
+
 TEST_F(Training, StartsFromTheHubsResNets) {
-  if (std::getenv("CI") == nullptr) GTEST_SKIP() << "needs a network; set CI=true to run it";
+  EVACT_NEEDS_NETWORK();
   for (const std::string options :
        {"", "--init hf:timm/resnet18.a1_in1k --set network.block=basic --set network.depths=[2,2,2,2]"}) {
-    ASSERT_THAT(run_evact("train data --out run --overwrite --epochs 1 --set optimiser.rate=0 " + options),
-                succeeded());
+    ASSERT_THAT(
+        run_evact("train data --config quick --out run --overwrite --epochs 1 --set optimiser.rate=0 " +
+                  options),
+        succeeded());
     // Random weights would have variances of exactly 1.
     EXPECT_GT(
         largest_difference(load_model("run").weights.at("backbone.conv1.bn.running_var"), Tensor({64}, 1)),
@@ -164,6 +190,17 @@ TEST_F(StoredFormats, Version1OpensPredictsAndResumes) {
   EXPECT_EQ(actual["best_guess"], expected["best_guess"]);
   EXPECT_NEAR(actual["uncertainty"], expected["uncertainty"], 1e-3);
   EXPECT_THAT(run_evact("train data --out run --resume --epochs 21"), ended_with(0, "epoch 21/21"));
+}
+
+TEST_F(StoredFormats, Version1WithAFrozenBackboneOpensPredictsAndEnrolls) {
+  fs::copy(source_dir / "tests/data/format_1/frozen", ".", fs::copy_options::recursive);
+  const auto expected = nlohmann::json::parse(read_text("prediction.json"));
+  const nlohmann::json actual = json_of("predict run right.mp4 --precision fp32");
+  EXPECT_EQ(actual["label"], expected["label"]);
+  EXPECT_NEAR(actual["uncertainty"], expected["uncertainty"], 1e-4);
+  write_moving_classes("more", {"up"}, 5);
+  ASSERT_THAT(run_evact("enroll run more --out three"), succeeded());
+  EXPECT_EQ(json_of("predict three right.mp4")["best_guess"], "right");
 }
 
 }  // namespace

@@ -38,9 +38,9 @@ TEST_F(Configs, QuickUsesTheMethodAsThePaperDescribesIt) {
 TEST_F(Configs, AFileChangesOnlyWhatItNames) {
   write_file("sub/base.json",
              "\xEF\xBB\xBF// a comment\r\n{\"Train\": {\"batch\": 4}, \"loss.type\": \"MSE\"}");
-  write_file("sub/top.json", R"({"base": "base.json", "ced.enabled": false})");
-  EXPECT_THAT(differing_keys(load_config("quick"), load_config("sub/top.json")),
-              ElementsAre("loss.type", "ced.enabled", "train.batch"));
+  write_file("sub/top.json", R"({"base": "base.json", "head.folds": 3})");
+  EXPECT_THAT(differing_keys(load_config("default"), load_config("sub/top.json")),
+              ElementsAre("loss.type", "head.folds", "train.batch"));
   write_file("loop.json", R"({"base": "loop.json"})");
   EXPECT_ERROR(load_config("loop.json"), "never ends");
   write_file("broken.json", "{\n\"a\": }");
@@ -53,7 +53,7 @@ TEST_F(Configs, AMistypedKeySuggestsTheRightOne) {
   EXPECT_ERROR(with("epochs=3"), "did you mean 'train.epochs'");
   EXPECT_ERROR(with("bacth=3"), "did you mean 'train.batch'");
   EXPECT_ERROR(with("optimizer.rate=3"), "did you mean 'optimiser.rate'");
-  EXPECT_ERROR(with("train.weight_decay=3"), "did you mean 'optimiser.weight_decay'");
+  EXPECT_ERROR(with("train.momentum=3"), "did you mean 'optimiser.momentum'");
 }
 
 TEST_F(Configs, AWrongValueSaysWhatIsNeeded) {
@@ -64,6 +64,8 @@ TEST_F(Configs, AWrongValueSaysWhatIsNeeded) {
   EXPECT_ERROR(with("input.clip_length=2"), "too short");
   EXPECT_ERROR(with("views.open_set.size=500"), "at most input.short_side");
   EXPECT_ERROR(with("train.epochs=60", "dear-slowfast"), "raise schedule.epochs");
+  EXPECT_ERROR(with("network.backbone=vit"), "start from --config default");
+  EXPECT_ERROR(with("network.backbone=i3d", "default"), "start from --config quick");
 }
 
 TEST_F(Configs, TheManualListsEveryKey) {

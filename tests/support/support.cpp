@@ -2,9 +2,10 @@
 
 #include <cmath>
 
-#include <opencv2/core.hpp>
+#include <opencv2/imgproc.hpp>
 #include <sys/wait.h>
 
+#include "evact/core/environment.h"
 #include "evact/core/random.h"
 #include "evact/video/writer.h"
 
@@ -16,6 +17,10 @@ void InFolder::SetUp() {
   folder_ = name;
   previous_ = fs::current_path();
   fs::current_path(folder_);
+  // Downloads stay where they are, and features go with the test.
+  static const std::string hub = environment({"HF_HOME"}, user_cache() / "huggingface");
+  setenv("HF_HOME", hub.c_str(), 1);
+  setenv("XDG_CACHE_HOME", (folder_ / ".cache").c_str(), 1);
 }
 
 void InFolder::TearDown() {
@@ -56,6 +61,36 @@ void write_two_classes(const fs::path& folder, int videos_per_class) {
         writer.write(image);
       }
       writer.finish();
+    }
+  }
+}
+
+void write_moving_square(const fs::path& path, const std::string& way, int seed, int frame_rate,
+                         double seconds) {
+  const std::map<std::string, cv::Point2d> ways{
+      {"right", {1, 0}}, {"left", {-1, 0}}, {"down", {0, 1}}, {"up", {0, -1}}, {"still", {0, 0}}};
+  cv::RNG random(fnv1a(way) + seed);
+  cv::Mat scene(3, 4, CV_8UC3);
+  random.fill(scene, cv::RNG::UNIFORM, 30, 70);
+  cv::resize(scene, scene, {96, 72});
+  const cv::Point2d middle(random.uniform(42.0, 54.0), random.uniform(32.0, 40.0));
+  VideoWriter writer(path, scene.cols, scene.rows, frame_rate);
+  for (int frame = 0; frame < seconds * frame_rate; ++frame) {
+    const double time = std::fmod(static_cast<double>(frame) / frame_rate + 1e-9, 1);
+    const cv::Point centre = middle + ways.at(way) * 40 * (time - 0.5);
+    const cv::Mat image = scene.clone();
+    cv::rectangle(image, centre - cv::Point(8, 8), centre + cv::Point(8, 8), cv::Scalar::all(230),
+                  cv::FILLED);
+    writer.write(image);
+  }
+  writer.finish();
+}
+
+void write_moving_classes(const fs::path& folder, const std::vector<std::string>& ways, int videos_per_class,
+                          int first_seed) {
+  for (const std::string& way : ways) {
+    for (int seed = first_seed; seed < first_seed + videos_per_class; ++seed) {
+      write_moving_square(folder / way / std::format("{}.mp4", seed), way, seed);
     }
   }
 }

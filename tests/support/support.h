@@ -18,6 +18,9 @@ inline const fs::path shared_dir = source_dir.parent_path() / "shared";
 #define EVACT_NEEDS_SHARED() \
   if (!fs::exists(::evact::test::shared_dir)) GTEST_SKIP() << "needs " << ::evact::test::shared_dir
 
+#define EVACT_NEEDS_NETWORK() \
+  if (std::getenv("CI") == nullptr) GTEST_SKIP() << "needs a network; set CI=true to run it"
+
 #define EXPECT_ERROR(statement, part) \
   EXPECT_THAT([&] { statement; }, ::testing::ThrowsMessage<::evact::Error>(::testing::HasSubstr(part)))
 
@@ -54,6 +57,13 @@ int frame_number(double level);
 
 /// Class folders "bright" and "dark" of small videos.
 void write_two_classes(const fs::path& folder, int videos_per_class);
+
+/// A white square that goes "right", "left", "down" or "up" once a second, or is "still", before a dim scene.
+void write_moving_square(const fs::path& path, const std::string& way, int seed, int frame_rate = 25,
+                         double seconds = 1);
+/// A class folder for each way.
+void write_moving_classes(const fs::path& folder, const std::vector<std::string>& ways, int videos_per_class,
+                          int first_seed = 0);
 
 std::string bytes_of_file(const fs::path& path);
 Tensor random_tensor(const Shape& shape, uint64_t seed);

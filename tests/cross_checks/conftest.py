@@ -1,0 +1,47 @@
+import csv
+import json
+import subprocess
+
+import pytest
+
+NAME = "<b>=1+1</b>"
+TINY_VIT = ["network.width=32", "network.layers=2", "network.heads=2", "network.position_grid=5", "init.weights=none"]
+
+
+def evact(*arguments):
+    return subprocess.run(["evact", *map(str, arguments)], check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def settings(*pairs):
+    return [part for pair in pairs for part in ("--set", pair)]
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_feature_cache():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EVACT_FEATURE_CACHE_MB", "0")
+        yield
+
+
+@pytest.fixture(scope="session")
+def videos(tmp_path_factory):
+    """The demo's videos, with lists in which waving has a name that is markup and a formula."""
+    folder = tmp_path_factory.mktemp("videos")
+    subprocess.run(["evact-demo-videos", folder], check=True)
+    for split in ("train", "test"):
+        with open(folder / f"{split}.csv", "w") as file:
+            rows = [
+                (path, path.parent.name.replace("wave", NAME)) for path in sorted(folder.glob(f"{split}/*/*0?.mp4"))
+            ]
+            csv.writer(file).writerows([("video", "label"), *rows])
+    return folder
+
+
+@pytest.fixture(scope="session")
+def run(videos):
+    evact("train", videos / "train.csv", "--out", videos / "run", *settings(*TINY_VIT))
+    return videos / "run"

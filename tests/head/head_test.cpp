@@ -1,0 +1,148 @@
+#include "evact/autograd/whitening.h"
+#include "evact/engine/engine.h"
+#include "evact/head/examples.h"
+#include "evact/head/refit.h"
+#include "evact/recognition/recogniser.h"
+#include "support/support.h"
+
+namespace evact::test {
+namespace {
+
+constexpr int channels = 64;
+
+/// Videos of a class scatter about its own centre, and the two views of one are nearly alike.
+Example draw(int label, int group, Random& random) {
+  Example example{label, group, Example::both, std::to_string(group), Tensor({2, channels})};
+  for (int c = 0; c < channels; ++c) {
+    const double value = random.normal() + (c == label + 1 ? 6 : 0);
+    for (int view = 0; view < 2; ++view)
+      example.features.row(view)[c] = static_cast<float>(value + 0.2 * random.normal());
+  }
+  return example;
+}
+
+Model model_of(const std::vector<int>& sizes, Random& random) {
+  Model model{load_config("default")};
+  model.config.network = {.block = Block::basic, .width = channels / 8};
+  model.config.head.epochs = 30;
+  for (int label = 0; label < std::ssize(sizes); ++label) {
+    model.classes.push_back(std::to_string(label));
+    for (int i = 0; i < sizes[label]; ++i)
+      model.examples.push_back(draw(label, static_cast<int>(model.examples.size()), random));
+  }
+  return model;
+}
+
+struct Shares {
+  double accepted = 0;
+  double right = 0;
+};
+
+Shares try_on(const Model& model, int label, Random& random) {
+  const auto head = make_engine(
+      describe_head(channels, static_cast<int>(model.classes.size()), Head::distance), model.weights, {});
+  Shares shares;
+  for (int i = 0; i < 200; ++i) {
+    const Opinion opinion =
+        combine_views(run_head(*head, draw(label, 0, random).features), Evidence::exp, Averaging::logits);
+    shares.accepted += model.threshold(Precision::fp32).rejects(opinion) ? 0 : 0.005;
+    shares.right += opinion.best() == label ? 0.005 : 0;
+  }
+  return shares;
+}
+
+TEST(Head, ItsThresholdKeepsItsWordOnNewVideos) {
+  for (const double accept : {0.95, 0.8}) {
+    double accepted = 0;
+    for (int seed = 0; seed < 3; ++seed) {
+      Random random(seed);
+      Model model = model_of({50, 50, 50}, random);
+      model.config.accept = accept;
+      refit_head(model, 1, "data");
+      for (int label = 0; label < 3; ++label) accepted += try_on(model, label, random).accepted / 9;
+      EXPECT_LT(try_on(model, 5, random).accepted, 0.3);
+    }
+    EXPECT_NEAR(accepted, accept + 0.02, 0.05);
+  }
+}
+
+TEST(Head, AClassOfFiveIsNotSwampedByOneOfTwoHundred) {
+  Random random(0);
+  Model model = model_of({200, 5}, random);
+  refit_head(model, 1, "data");
+  for (const int label : {0, 1}) {
+    const Shares shares = try_on(model, label, random);
+    EXPECT_GT(shares.right, 0.95);
+    EXPECT_GT(shares.accepted, 0.75) << label;
+  }
+}
+
+TEST(Head, NegativesThatLookLikeAClassBecomeUnknown) {
+  Random random(0);
+  Model model = model_of({30, 30}, random);
+  const auto lookalike = [&](int group) {
+    Example example = draw(0, group, random);
+    example.label = negative_label;
+    for (int view = 0; view < 2; ++view) example.features.row(view)[20] += 5;
+    return example;
+  };
+  const auto rejected = [&] {
+    const auto head = make_engine(describe_head(channels, 2, Head::distance), model.weights, {});
+    int count = 0;
+    for (int i = 0; i < 100; ++i) {
+      count += model.threshold(Precision::fp32)
+                       .rejects(combine_views(run_head(*head, lookalike(0).features), Evidence::exp,
+                                              Averaging::logits))
+                   ? 1
+                   : 0;
+    }
+    return count;
+  };
+  refit_head(model, 1, "data");
+  EXPECT_LT(rejected(), 50);
+  for (int group = 100; group < 130; ++group) model.examples.push_back(lookalike(group));
+  EXPECT_EQ(refit_head(model, 1, "data").tried, 30);
+  EXPECT_GT(rejected(), 70);
+}
+
+TEST(Head, ValidationExamplesJudgeAndNeverTrain) {
+  Random random(0);
+  Model plain = model_of({10, 10}, random);
+  Model judged = plain;
+  for (Example& example : judged.examples) example.use = Example::training;
+  for (int group = 100; group < 106; ++group)
+    judged.examples.emplace_back(draw(group % 2, group, random)).use = Example::validation;
+  refit_head(plain, 1, "data");
+  refit_head(judged, 1, "data");
+  EXPECT_EQ(judged.threshold(Precision::fp32).scores.size(), 6U);
+  const auto direction = [](const Model& model) {
+    const Tensor& kernel = model.weights.at(classifier_name + ".weight");
+    return kernel.data()[5] / kernel.data()[1];
+  };
+  EXPECT_NEAR(direction(plain), direction(judged), 1e-5);
+}
+
+TEST(Head, ThinningOutSparesTheSmallClasses) {
+  Random random(0);
+  Model model = model_of({40, 3}, random);
+  model.config.head.stored_videos = 10;
+  thin_out_examples(model);
+  EXPECT_EQ(model.examples.size(), 10U);
+  EXPECT_EQ(std::ranges::count(model.examples, 1, &Example::label), 3);
+}
+
+TEST(Whitening, EvensOutTheNuisancesAndFoldsIntoWeights) {
+  const Tensor nuisances = random_tensor({50, 6}, 0);
+  const Whitening whitening(nuisances, 1e-6, 1);
+  const Tensor white = whitening.apply(nuisances);
+  const Tensor identity({6, 6}, 0);
+  for (int i = 0; i < 6; ++i) identity.row(i)[i] = 1;
+  EXPECT_LT(largest_difference(cross_products(white, white), identity), 1e-4);
+  const Tensor folded = whitening.fold_into(identity);
+  double first = 0;
+  for (int c = 0; c < 6; ++c) first += folded.row(4)[c] * nuisances.row(0)[c];
+  EXPECT_NEAR(first, white.row(0)[4], 1e-5);
+}
+
+}  // namespace
+}  // namespace evact::test
