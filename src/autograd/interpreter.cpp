@@ -118,6 +118,8 @@ struct NodeRunner {
     return x().slice(4, 1).squeeze(3).unflatten(3, {inputs[1].size(3), inputs[1].size(4)});
   }
 
+  at::Tensor operator()(const op::ClassToken& /*token*/) const { return x().narrow(4, 0, 1); }
+
   at::Tensor operator()(const op::Attention& attention) const {
     const auto heads = [&](const at::Tensor& value) {  // frames, heads, tokens, channels of a head
       return value.movedim(1, -1).flatten(0, 2).unflatten(2, {attention.heads, -1}).transpose(1, 2);

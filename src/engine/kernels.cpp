@@ -133,6 +133,10 @@ void make_tokens(Block to, Block from, const Tensor& offsets) {
   }
 }
 
+void keep_first_token(Block to, Block from) {
+  for (int64_t t = 0; t < to.frames; ++t) std::copy_n(from.frame(t), from.channels, to.frame(t));
+}
+
 void drop_first_token(Block to, Block from) {
   for (int64_t t = 0; t < to.frames; ++t)
     std::copy(from.frame(t) + from.channels, from.frame(t + 1), to.frame(t));

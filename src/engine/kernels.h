@@ -27,5 +27,6 @@ void measure_distances(Block to, Block from, const Tensor& scale, const Tensor& 
 Tensor token_offsets(const Tensor& class_token, const Tensor& positions, int64_t rows, int64_t columns);
 void make_tokens(Block to, Block from, const Tensor& offsets);
 void drop_first_token(Block to, Block from);
+void keep_first_token(Block to, Block from);
 
 }  // namespace evact

@@ -235,6 +235,7 @@ struct Lowering {
     return own_step([coordinate](Block to) { fill_coordinates(to, coordinate.axis); });
   }
   memory operator()(const op::Patches& /*patches*/) const { return own_step(drop_first_token, wide()); }
+  memory operator()(const op::ClassToken& /*token*/) const { return own_step(keep_first_token, wide()); }
   memory operator()(const op::Mean& mean) const {
     return own_step(mean.over == op::Mean::channels ? average_channels : average_frames, wide());
   }

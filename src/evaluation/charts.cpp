@@ -38,11 +38,11 @@ json line(const char* kind, const std::string& points) { return {{"kind", kind},
 
 /// Both sets share one logarithmic axis, so that their overlap is the true one.
 json histogram(const std::vector<double>& known, const std::vector<double>& unknown) {
-  constexpr int bins = 50;
+  const int bins = std::clamp(static_cast<int>(1.5 * std::sqrt(known.size() + unknown.size())), 10, 50);
   const Axis x{std::log(std::min(std::ranges::min(known), std::ranges::min(unknown))),
                std::log(std::max(std::ranges::max(known), std::ranges::max(unknown)))};
   const auto shares = [&](const std::vector<double>& values) {
-    std::array<double, bins> result{};
+    std::vector<double> result(bins);
     for (const double value : values) {
       result.at(std::min(bins - 1, static_cast<int>(x.place(std::log(value)) * bins / 100))) +=
           1 / static_cast<double>(values.size());

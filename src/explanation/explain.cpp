@@ -29,7 +29,7 @@ cv::Mat overlay(const cv::Mat& picture, const cv::Mat& heat) {
   // The root lets weaker places show beside the peak.
   cv::sqrt(cv::min(cv::max(fine, 0), 1), fine);
   cv::Mat levels;
-  fine.convertTo(levels, CV_8U, 255);
+  fine.convertTo(levels, CV_8U, 155, 100);  // the map's dark end would not show
   cv::Mat colours;
   cv::applyColorMap(levels, colours, cv::COLORMAP_INFERNO);
   cv::cvtColor(colours, colours, cv::COLOR_BGR2RGB);

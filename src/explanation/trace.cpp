@@ -82,7 +82,9 @@ EvidenceTrace trace_evidence(const Model& model, const ClipLoader& loader, const
       for (const cv::Mat& map : heat) peak = std::max(peak, cv::norm(map, cv::NORM_INF));
       for (size_t step = 0; step < heat.size(); ++step) {
         const double middle = (static_cast<double>(step) + 0.5) / static_cast<double>(heat.size());
-        trace.heat[time_within(view.times, middle)] = heat[step] * (belief / peak);
+        // Steps of some weight are shown alike, or the map would flicker.
+        const double full = std::max(cv::norm(heat[step], cv::NORM_INF), peak / 5);
+        trace.heat[time_within(view.times, middle)] = heat[step] * (belief / full);
       }
     }
     progress.update(++done);

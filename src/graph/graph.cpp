@@ -59,6 +59,7 @@ std::vector<Shape> Graph::shapes(const Shape& input_shape) const {
                    [&](const op::Trim& trim) { slide({.kernel = {trim.first + trim.last + 1, 1, 1}}); },
                    [&](const op::Tokens&) { set_frame(1, 1 + shape[3] * shape[4]); },
                    [&](const op::Patches&) { set_frame(second[3], second[4]); },
+                   [&](const op::ClassToken&) { set_frame(1, 1); },
                    [&](const op::Mean& mean) {
                      if (mean.over == op::Mean::space) set_frame(1, 1);
                    },

@@ -8,6 +8,7 @@
 #include "evact/autograd/trainer.h"
 #include "evact/autograd/whitening.h"
 #include "evact/head/scatter.h"
+#include "scene_cost.h"
 
 namespace evact {
 namespace {
@@ -197,14 +198,18 @@ Weights fit_head(const std::vector<const Example*>& examples, int classes, const
   multiply(weight, 1 / margin);
   multiply(bias, 1 / margin);
   favour_small_classes(bias, examples);
-  return {{classifier_name + ".weight", weight},
-          {classifier_name + ".bias", bias},
-          {distance_name + ".scale", scale},
-          {distance_name + ".centres", scaled_centres}};
+  Weights head{{classifier_name + ".weight", weight},
+               {classifier_name + ".bias", bias},
+               {distance_name + ".scale", scale},
+               {distance_name + ".centres", scaled_centres}};
+  head.merge(fit_scene_cost(examples, parts, config.head.foreign_scene_weight));
+  return head;
 }
 
 void rescale_head(const Weights& head, double factor, double offset) {
-  for (const auto& [name, tensor] : head) multiply(tensor, factor);
+  for (const auto& [name, tensor] : head) {
+    if (!name.starts_with(scene_distance_name)) multiply(tensor, factor);
+  }
   for (float& value : head.at(classifier_name + ".bias").values()) value += static_cast<float>(offset);
 }
 

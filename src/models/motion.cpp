@@ -35,7 +35,8 @@ constexpr double least_weight = 1e-8;
 // Half a grey level, in normalised pixels: less change than this is a codec's noise.
 constexpr double least_change = 0.009;
 
-Term unit_length(Term vector) { return vector / (vector.square().channel_mean() + least_weight).sqrt(); }
+/// To a mean square of 1.
+Term normalised(Term vector) { return vector / (vector.square().channel_mean() + least_weight).sqrt(); }
 
 /// The weights times each patch's offset from their centre, down and to the right, in units of their spread.
 std::pair<Term, Term> offset_weights(Term weight) {
@@ -56,10 +57,12 @@ Encoder describe_motion_encoder(const NetworkOptions& options) {
   Encoder encoder;
   Graph& graph = encoder.graph;
   const Term pixels{&graph, Graph::input};
-  const Term looks{&graph, add_vit(graph, pixels.value, options)};
-  graph.outputs["backbone.patches"] = looks.value;
+  const VitOutput frames = add_vit(graph, pixels.value, options);
+  const Term looks{&graph, frames.patches};
+  graph.outputs["backbone.patches"] = frames.patches;
+  graph.outputs["backbone.summary"] = frames.summary;
   const Term change = pixels.later() - pixels.earlier();
-  const Term moves{&graph, add_vit(graph, change.value, options)};
+  const Term moves{&graph, add_vit(graph, change.value, options).patches};
 
   const Term before = looks.earlier();
   const Term after = looks.later();
@@ -80,15 +83,17 @@ Encoder describe_motion_encoder(const NetworkOptions& options) {
     encoder.parts.push_back({graph.channels(vector.value), share, use});
   };
   // What moves, and how; then which of it is above the rest; then how much moves.
-  add_part(unit_length((pose * weight).clip_mean()), 1, FeaturePart::compared);
-  add_part(unit_length((moves * weight).clip_mean()), 1, FeaturePart::compared);
+  add_part(normalised((pose * weight).clip_mean()), 1.2, FeaturePart::compared);
+  add_part(normalised((moves * weight).clip_mean()), 1, FeaturePart::compared);
   add_part((pose * downward).clip_mean(), 0.7, FeaturePart::compared);
-  add_part((moves * downward).clip_mean(), 0.7, FeaturePart::compared);
+  add_part((moves * downward).clip_mean(), 0.5, FeaturePart::compared);
   add_part((energy.clip_mean().sqrt() + least_change).log(), 0.2, FeaturePart::compared);
   // Which way it goes: these change sign when the clip runs backwards.
   add_part((step * downward).clip_mean(), 0.3, FeaturePart::classified);
   add_part((step * rightward).clip_mean(), 0.3, FeaturePart::classified);
-  add_part(looks.clip_mean(), 1, FeaturePart::scene);
+  // Where it happens.
+  add_part(normalised(looks.clip_mean()), 1, FeaturePart::scene);
+  add_part(normalised(Term{&graph, frames.summary}.clip_mean()), 1, FeaturePart::scene);
   graph.outputs[output::feature] = graph.add(op::Concat{}, vectors);
   return encoder;
 }

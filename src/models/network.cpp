@@ -58,11 +58,16 @@ void add_head(Graph& graph, int classes, Head head, double dropout) {
   const Value feature = graph.outputs.at(output::feature);
   Value logits = Layers{graph}.classifier(classifier_name, feature, classes, dropout);
   if (head == Head::distance) {
-    const int64_t channels = graph.channels(feature);
-    graph.declare({distance_name + ".scale", {channels}, {}, Parameter::statistic});
-    graph.declare({distance_name + ".centres", {classes, channels}, {}, Parameter::statistic});
-    const Value distances = graph.add(op::Distance{distance_name, classes}, {feature});
-    logits = graph.add(op::Arithmetic{op::Arithmetic::subtract}, {logits, distances});
+    const auto distance = [&](const std::string& name, int64_t centres) {
+      graph.declare({name + ".scale", {graph.channels(feature)}, {}, Parameter::statistic});
+      graph.declare({name + ".centres", {centres, graph.channels(feature)}, {}, Parameter::statistic});
+      return graph.add(op::Distance{name, centres}, {feature});
+    };
+    const Layers add{graph, Parameter::statistic};
+    const Value scene_cost = add.relu(add.linear(scene_cost_name, distance(scene_distance_name, 1), 1, {}));
+    for (const Value cost : {distance(distance_name, classes), scene_cost}) {
+      logits = graph.add(op::Arithmetic{op::Arithmetic::subtract}, {logits, cost});
+    }
   }
   graph.outputs[output::logits] = logits;
 }

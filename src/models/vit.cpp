@@ -47,7 +47,7 @@ struct TransformerLayers {
 
 }  // namespace
 
-Value add_vit(Graph& graph, Value x, const NetworkOptions& options) {
+VitOutput add_vit(Graph& graph, Value x, const NetworkOptions& options) {
   const TransformerLayers add{graph};
   const int64_t width = options.width;
   const int64_t patch = options.patch;
@@ -66,7 +66,8 @@ Value add_vit(Graph& graph, Value x, const NetworkOptions& options) {
   for (int layer = 0; layer < options.layers; ++layer) {
     x = add.block("backbone.encoder.layer." + std::to_string(layer), x, options.heads);
   }
-  return graph.add(op::Patches{}, {add.norm("backbone.layernorm", x), grid});
+  x = add.norm("backbone.layernorm", x);
+  return {graph.add(op::Patches{}, {x, grid}), graph.add(op::ClassToken{}, {x})};
 }
 
 }  // namespace evact

@@ -4,8 +4,15 @@
 
 namespace evact {
 
+struct VitOutput {
+  /// A vector for each patch.
+  Value patches;
+  /// A vector for each frame.
+  Value summary;
+};
+
 /// A frozen vision transformer on each frame of `x`, with the parameter names of the transformers library's
-/// DINOv2. Gives a vector for each patch. Several calls on one graph share their parameters.
-Value add_vit(Graph& graph, Value x, const NetworkOptions& options);
+/// DINOv2. Several calls on one graph share their parameters.
+VitOutput add_vit(Graph& graph, Value x, const NetworkOptions& options);
 
 }  // namespace evact

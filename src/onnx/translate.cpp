@@ -166,6 +166,8 @@ struct Translator {
     return {onnx.node("Reshape", {slice(last(), 3, 1), shape_of(last(1))})};
   }
 
+  Written operator()(const op::ClassToken& /*token*/) const { return {slice(last(), 3, 0, 1)}; }
+
   Written operator()(const op::Attention& attention) const {
     const int64_t depth = node.channels / attention.heads;
     const auto heads = [&](size_t number, const Shape& axes) {  // from frames, tokens, heads, depth

@@ -120,6 +120,7 @@ void visit_keys(ConfigType& c, Visit field) {
   field("head.shrinkage", c.head.shrinkage, {1e-5, 1e3});
   field("head.scene_penalty", c.head.scene_penalty, {0, 10});
   field("head.distance_weight", c.head.distance_weight, {0.001, 100});
+  field("head.foreign_scene_weight", c.head.foreign_scene_weight, {0, 100});
   field("head.folds", c.head.folds, {2, 100});
   field("head.stored_videos", c.head.stored_videos, {0, 1e6});
 

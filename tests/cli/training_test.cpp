@@ -141,12 +141,12 @@ TEST_F(Training, WritesAnEventFileWithEveryLossTerm) {
 }
 
 TEST_F(Training, NegativesLoseTheirEvidence) {
-  ffmpeg("-i data/bright/0.mp4 -vf hue=s=0,boxblur=4,loop=5:30 smooth.mp4");
+  ffmpeg("-i data/bright/0.mp4 -vf lutrgb=b=0,loop=15:30 yellow.mp4");
   const std::string options = " --epochs 15 --set optimiser.rate=0.02 --set augment.colour_jitter=none";
   ASSERT_THAT(train("--out plain" + options), succeeded());
-  ASSERT_THAT(train("--out wary --negatives smooth.mp4" + options), ended_with(0, "2 negatives"));
-  const nlohmann::json wary = json_of("predict wary smooth.mp4");
-  EXPECT_GT(wary["uncertainty"], json_of("predict plain smooth.mp4")["uncertainty"]);
+  ASSERT_THAT(train("--out wary --negatives yellow.mp4" + options), ended_with(0, "6 negatives"));
+  const nlohmann::json wary = json_of("predict wary yellow.mp4");
+  EXPECT_GT(wary["uncertainty"], json_of("predict plain yellow.mp4")["uncertainty"]);
   EXPECT_EQ(wary["label"], nullptr);
 }
 

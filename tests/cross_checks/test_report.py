@@ -1,6 +1,9 @@
+import csv
 import json
+import os
 import re
 import shutil
+import sys
 
 import pytest
 from conftest import NAME, evact
@@ -20,8 +23,9 @@ def results(videos, run):
 def browser():
     options = webdriver.FirefoxOptions()
     options.add_argument("-headless")
-    options.binary_location = shutil.which("firefox")
-    with webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver"))) as driver:
+    options.binary_location = f"{sys.prefix}/bin/FirefoxApp/firefox"  # bin/firefox only starts it
+    environment = {**os.environ, "LD_LIBRARY_PATH": f"{sys.prefix}/lib"}
+    with webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver"), env=environment)) as driver:
         yield driver
 
 
@@ -59,7 +63,9 @@ def test_the_slider_gives_what_score_gives_for_that_threshold(page, results):
     assert shown(page) == stored
     slider = page.find_element(By.ID, "slider")
     slider.send_keys(Keys.HOME, *[Keys.RIGHT] * 20)
-    threshold = page.execute_script("return steps[slider.value]")
+    with open(results / "scores.csv") as file:
+        values = {float(row["uncertainty"]) for row in csv.DictReader(file) if "known" in row["split"]}
+    threshold = sorted({0, *values, json.loads((results / "metrics.json").read_text())["threshold"]})[20]
     other = json.loads(evact("score", results / "scores.csv", "--threshold", threshold, "--json"))
     assert shown(page) == expected(other) != stored
     page.find_element(By.ID, "reset").click()

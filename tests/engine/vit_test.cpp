@@ -20,29 +20,31 @@ NetworkOptions tiny_vit() {
           .position_grid = 5};
 }
 
-/// Both runners must give the patches that the transformers library gave for each `NAME.clips` in the file.
-void expect_patches(const NetworkOptions& options, const Weights& stored, const std::string& name,
-                    double tolerance) {
+/// Both runners must give the tokens that the transformers library gave for `NAME.clips`.
+void expect_tokens(const NetworkOptions& options, const Weights& stored, const std::string& name,
+                   double tolerance) {
   Graph graph = describe_encoder(options).graph;
-  graph.outputs[output::feature] = graph.outputs.at("backbone.patches");
   const Weights weights = take_pretrained(graph, stored, Inflation::mean, false, name);
   const Weights cases = read_tensor_file(golden_dir / "dinov2/cases.safetensors").tensors;
-  const Tensor& expected = cases.at(name + ".patches");
-  for (const auto make : {make_engine, make_autograd_runner}) {
-    const Tensor patches = make(graph, weights, fp32)->run(cases.at(name + ".clips")).features;
-    EXPECT_LT(largest_difference(patches.reshaped(expected.shape()), expected), tolerance);
+  for (const std::string part : {".patches", ".summary"}) {
+    graph.outputs[output::feature] = graph.outputs.at("backbone" + part);
+    const Tensor& expected = cases.at(name + part);
+    for (const auto make : {make_engine, make_autograd_runner}) {
+      const Tensor tokens = make(graph, weights, fp32)->run(cases.at(name + ".clips")).features;
+      EXPECT_LT(largest_difference(tokens.reshaped(expected.shape()), expected), tolerance) << name << part;
+    }
   }
 }
 
 TEST(Vit, MatchesTheTransformersLibraryOnSmallerEqualAndLargerGrids) {
   const Weights stored = read_tensor_file(golden_dir / "dinov2/tiny.safetensors").tensors;
-  for (const char* name : {"smaller", "equal", "larger"}) expect_patches(tiny_vit(), stored, name, 2e-5);
+  for (const char* name : {"smaller", "equal", "larger"}) expect_tokens(tiny_vit(), stored, name, 2e-5);
 }
 
 TEST(Vit, TheHubsDinoV2MatchesTheTransformersLibrary) {
   EVACT_NEEDS_NETWORK();
   const Config config = load_config("default");
-  expect_patches(config.network, read_tensor_file(fetch_weights(config.init)).tensors, "hub", 5e-4);
+  expect_tokens(config.network, read_tensor_file(fetch_weights(config.init)).tensors, "hub", 5e-4);
 }
 
 TEST(Vit, WeightsOfAnotherKindNameTheConfigToUse) {
@@ -57,11 +59,8 @@ TEST(Vit, WeightsOfAnotherKindNameTheConfigToUse) {
 TEST(Vit, TheEngineAgreesWithAutogradOnWholeNetworksOfAnySize) {
   const Graph graph = describe_network(tiny_vit(), 4);
   Weights weights;
-  for (const char* part : {".weight", ".bias"}) {
-    for (const Parameter& parameter : graph.parameters) {
-      if (parameter.name.starts_with(distance_name) || parameter.name == classifier_name + part)
-        weights[parameter.name] = random_tensor(parameter.shape, 1);
-    }
+  for (const Parameter& parameter : graph.parameters) {
+    if (parameter.name.starts_with("cls_head.")) weights[parameter.name] = random_tensor(parameter.shape, 1);
   }
   weights.merge(take_pretrained(graph, read_tensor_file(golden_dir / "dinov2/tiny.safetensors").tensors,
                                 Inflation::mean, false, "w"));

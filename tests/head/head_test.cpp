@@ -1,8 +1,11 @@
+#include <numbers>
+
 #include "evact/autograd/whitening.h"
 #include "evact/engine/engine.h"
 #include "evact/head/examples.h"
 #include "evact/head/refit.h"
 #include "evact/recognition/recogniser.h"
+#include "head/scene_cost.h"
 #include "support/support.h"
 
 namespace evact::test {
@@ -129,6 +132,26 @@ TEST(Head, ThinningOutSparesTheSmallClasses) {
   thin_out_examples(model);
   EXPECT_EQ(model.examples.size(), 10U);
   EXPECT_EQ(std::ranges::count(model.examples, 1, &Example::label), 3);
+}
+
+TEST(Head, OnlyAForeignSceneCostsEvidence) {
+  // Scenes of mean square 1, at an angle to the usual one.
+  const auto scene = [](double angle) {
+    Example example{.features = Tensor({1, 3}, 9)};
+    example.features.data()[1] = static_cast<float>(std::sqrt(2) * std::cos(angle));
+    example.features.data()[2] = static_cast<float>(std::sqrt(2) * std::sin(angle));
+    return example;
+  };
+  const Example left = scene(-0.01);
+  const Example right = scene(0.01);
+  Weights weights = fit_scene_cost({&left, &right}, {{1}, {2, 1, FeaturePart::scene}}, 4);
+  const Graph graph = describe_head(3, 2, Head::distance);
+  for (const Parameter& parameter : graph.parameters)
+    weights.emplace(parameter.name, Tensor(parameter.shape, 0));
+  const auto head = make_engine(graph, weights, {});
+  EXPECT_EQ(run_head(*head, scene(0.6).features).data()[0], 0);
+  EXPECT_NEAR(run_head(*head, scene(std::numbers::pi / 2).features).data()[1], -4 * (std::sqrt(2) - 0.7),
+              1e-3);
 }
 
 TEST(Whitening, EvensOutTheNuisancesAndFoldsIntoWeights) {

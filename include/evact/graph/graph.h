@@ -86,6 +86,8 @@ struct Tokens {
 };
 /// Undoes Tokens: drops the class token of the first input, and takes the grid of the second.
 struct Patches {};
+/// The class token of each frame, in fp32.
+struct ClassToken {};
 /// Among the tokens of each frame. The inputs are queries, keys and values.
 struct Attention {
   int64_t heads = 1;
@@ -121,10 +123,11 @@ struct ShuffleTime {};
 }  // namespace op
 
 /// Consumers visit this exhaustively, so an operation that one of them lacks fails to compile.
-using Op = std::variant<op::Input, op::Conv, op::BatchNorm, op::LayerNorm, op::ChannelScale, op::Relu,
-                        op::Function, op::Affine, op::Add, op::Arithmetic, op::Mean, op::Trim, op::Coordinate,
-                        op::Tokens, op::Patches, op::Attention, op::Concat, op::MaxPool, op::AveragePool,
-                        op::GlobalAverage, op::Linear, op::Distance, op::Dropout, op::ShuffleTime>;
+using Op =
+    std::variant<op::Input, op::Conv, op::BatchNorm, op::LayerNorm, op::ChannelScale, op::Relu, op::Function,
+                 op::Affine, op::Add, op::Arithmetic, op::Mean, op::Trim, op::Coordinate, op::Tokens,
+                 op::Patches, op::ClassToken, op::Attention, op::Concat, op::MaxPool, op::AveragePool,
+                 op::GlobalAverage, op::Linear, op::Distance, op::Dropout, op::ShuffleTime>;
 
 /// The position of the node that computes a value.
 using Value = int;

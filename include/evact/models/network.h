@@ -7,7 +7,7 @@
 namespace evact {
 
 enum class Backbone { i3d, slowfast, vit };
-/// `distance` takes from each logit the feature's distance to that class's centre.
+/// `distance` takes from each logit the distance to that class's centre, and a cost for a foreign scene.
 enum class Head { linear, distance };
 enum class Block { bottleneck, basic };
 
@@ -68,7 +68,7 @@ struct FeaturePart {
     compared,
     /// By the classifier alone: it varies too much within a class to measure likeness by.
     classified,
-    /// Blind to motion. The classifier is pushed away from what goes with it.
+    /// Blind to motion, and of mean square 1. It never chooses a class, but a foreign scene costs them all.
     scene,
   };
   int64_t channels = 0;
@@ -93,6 +93,8 @@ Graph describe_head(int64_t channels, int classes, Head head);
 /// The names under which a head keeps its parameters.
 inline const std::string classifier_name = "cls_head.fc_cls";
 inline const std::string distance_name = "cls_head.distance";
+inline const std::string scene_distance_name = "cls_head.scene_distance";
+inline const std::string scene_cost_name = "cls_head.scene_cost";
 
 /// Backbone, classifier and any debiasing branches, with the parameter names of MMAction2.
 Graph describe_network(const NetworkOptions& options, int classes, const DebiasBranches& debias = {});

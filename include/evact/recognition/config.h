@@ -22,8 +22,9 @@ struct HeadRecipe {
   /// Added to every direction's variance before whitening, as a share of all the variance within classes.
   double shrinkage = 0.001;
   double scene_penalty = 0.1;
-  double distance_weight = 1;
-  int folds = 5;
+  double distance_weight = 0.6;
+  double foreign_scene_weight = 4;
+  int folds = 10;
   /// The most videos whose features the model keeps for enrolling.
   int stored_videos = 0;
 };
