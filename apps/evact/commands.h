@@ -142,6 +142,7 @@ struct Probe {
   bool json = false;
   bool overwrite = false;
   DataOptions data_options;
+  ComputeOptions compute;
   void run() const;
 };
 

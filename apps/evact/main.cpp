@@ -44,7 +44,7 @@ void add_negatives(CLI::App& app, fs::path& negatives) {
 }
 
 void add_videos(CLI::App& app, std::vector<fs::path>& videos) {
-  app.add_option("VIDEO", videos, "Videos, folders of frames, or folders of either")
+  app.add_option("VIDEO", videos, "Videos, folders of frames, folders of either, or lists")
       ->required()
       ->type_name("");
 }
@@ -56,15 +56,17 @@ void add_parts(CLI::App& app, int& parts) {
       ->type_name("N");
 }
 
+CLI::Option* add_threads(CLI::App& app, int& threads) {
+  return app.add_option("--threads", threads, "By default, one for each CPU")->check(count(1024));
+}
+
 void add_options(CLI::App& app, ComputeOptions& options) {
   const char* group = "Computing";
   app.add_option("--device", options.device)->transform(choice({"auto", "cpu", "cuda"}))->group(group);
   app.add_option("--precision", options.precision)
       ->transform(choice({"auto", "fp32", "bf16", "int8"}))
       ->group(group);
-  app.add_option("--threads", options.threads, "By default, one for each CPU")
-      ->check(count(1024))
-      ->group(group);
+  add_threads(app, options.threads)->group(group);
 }
 
 void add_options(CLI::App& app, Exclusions& options) {
@@ -197,8 +199,8 @@ void add_calibrate(CLI::App& program) {
       add_command<Calibrate>(program, "calibrate", "Fit a model's thresholds again",
                              "calibrate run more_clips --accept 0.9 --out strict.safetensors");
   add_model(app, calibrate.model);
-  app.add_option("DATA", calibrate.data, "Known videos that the model did not train on")
-      ->required()
+  app.add_option("DATA", calibrate.data,
+                 "Known videos that the model did not train on; without it, the stored scores")
       ->type_name("");
   app.add_option("--out", calibrate.out, "The new model file")->required()->type_name("MODEL");
   app.add_option("--accept", calibrate.accept, "The share of known videos to accept")
@@ -296,6 +298,7 @@ void add_probe(CLI::App& program) {
   app.add_flag("--list-only", probe.list_only, "Count a data set's videos without opening them");
   add_json(app, probe.json);
   add_overwrite(app, probe.overwrite);
+  add_threads(app, probe.compute.threads);
   add_options(app, probe.data_options);
 }
 

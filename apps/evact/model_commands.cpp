@@ -9,6 +9,7 @@
 #include "evact/data/classes.h"
 #include "evact/engine/engine.h"
 #include "evact/head/enroll.h"
+#include "evact/head/examples.h"
 #include "evact/onnx/export.h"
 #include "evact/openset/intervals.h"
 #include "evact/recognition/recogniser.h"
@@ -101,11 +102,24 @@ void Calibrate::run() const {
   if (!windows.empty()) config.threshold_windows = windows;
   const Compute resolved = compute.resolve(fastest_precision(config));
 
-  Dataset known = data_options.read({{data, Subset::train}}).front();
-  match_classes(known, loaded.classes);
-  const ClipLoader loader(config.input);
-  const std::vector<Unreadable> unreadable = set_aside_unreadable(known, loader, resolved.threads);
-  calibrate(loaded, known, Role::calibration, loader, resolved);
+  std::vector<Unreadable> unreadable;
+  if (data.empty()) {
+    if (!accept || !windows.empty()) throw UsageError("without DATA, calibrate takes --accept alone");
+    change_acceptance(loaded);
+  } else {
+    Dataset known = data_options.read({{data, Subset::train}}).front();
+    match_classes(known, loaded.classes);
+    const ClipLoader loader(config.input);
+    unreadable = set_aside_unreadable(known, loader, resolved.threads);
+    // A model is far surer of these than of new videos, so their threshold would reject most.
+    if (const size_t removed = remove_trained_videos(known, loaded, loader); removed > 0) {
+      if (known.videos.empty())
+        throw Error("{}: the model was trained on these videos; give others, or --accept without DATA",
+                    known.source);
+      warn(std::format("{}: {} videos that the model was trained on are left out", known.source, removed));
+    }
+    calibrate(loaded, known, Role::calibration, loader, resolved);
+  }
   save_model(loaded, path);
   print_model(loaded, path);
   print_unreadable(unreadable);
@@ -128,6 +142,7 @@ void Enroll::run() const {
 }
 
 void Export::run() const {
+  check_not_the_model(onnx, model);
   check_replaceable(onnx, overwrite);
   write_file(onnx, export_onnx(load_model(model), window));
   std::cout << "The ONNX file is " << printable(onnx.string()) << '\n';

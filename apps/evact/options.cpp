@@ -4,6 +4,7 @@
 #include "evact/core/text.h"
 #include "evact/data/classes.h"
 #include "evact/engine/engine.h"
+#include "evact/recognition/model.h"
 
 namespace evact::cli {
 
@@ -50,11 +51,16 @@ std::vector<Dataset> DataOptions::read(const std::vector<Source>& sources) const
 std::vector<Video> find_all_videos(const std::vector<fs::path>& paths) {
   std::vector<Video> found;
   for (const fs::path& path : paths) {
-    const std::vector<Video> below = find_videos(path);
-    if (below.empty()) throw Error("{}: no videos found in this folder", path.string());
+    const std::vector<Video> below = read_footage(path).videos;
     found.insert(found.end(), below.begin(), below.end());
   }
   return found;
+}
+
+void check_not_the_model(const fs::path& out, const fs::path& model) {
+  std::error_code absent;
+  if (fs::equivalent(out, model, absent) || fs::equivalent(out, model / model_file_name, absent))
+    throw UsageError("{} is the model itself; choose another name", out.string());
 }
 
 Config ConfigOptions::resolve(const std::optional<Config>& fallback) const {

@@ -47,8 +47,11 @@ struct DataOptions {
   std::vector<Dataset> read(const std::vector<Source>& sources) const;
 };
 
-/// The videos at or below each path. Throws for a folder without any.
+/// The videos at or below each path, or in each list. Throws for a folder without any.
 std::vector<Video> find_all_videos(const std::vector<fs::path>& paths);
+
+/// --overwrite is for an earlier result, and never for what the command reads.
+void check_not_the_model(const fs::path& out, const fs::path& model);
 
 struct ConfigOptions {
   std::string name;

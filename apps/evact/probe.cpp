@@ -8,7 +8,6 @@
 #include "evact/core/text.h"
 #include "evact/data/inspection.h"
 #include "evact/data/pictures.h"
-#include "evact/engine/engine.h"
 #include "evact/recognition/model.h"
 #include "evact/video/reader.h"
 
@@ -21,9 +20,7 @@ enum class Subject { video, data, model };
 
 Subject subject_of(const fs::path& path) {
   if (fs::is_directory(path)) return fs::exists(path / model_file_name) ? Subject::model : Subject::data;
-  const std::string extension = lower(path.extension().string());
-  if (extension == ".txt" || extension == ".csv" || extension == ".tsv" || extension == ".list")
-    return Subject::data;
+  if (is_list(path)) return Subject::data;
   return is_tensor_file(path) ? Subject::model : Subject::video;
 }
 
@@ -89,7 +86,7 @@ Json describe_data(const Probe& probe) {
   if (splits.size() > 1) description["splits"] = sizes;
   if (probe.list_only) return description;
 
-  const Inspection inspection = inspect(splits, available_threads());
+  const Inspection inspection = inspect(splits, ClipLoader({}), probe.compute.thread_count());
   description["unreadable"] = Json::array();
   for (const auto& [video, reason] : inspection.unreadable)
     description["unreadable"].push_back({{"video", video}, {"reason", reason}});

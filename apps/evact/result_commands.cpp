@@ -99,7 +99,10 @@ void Predict::run() const {
   const Compute resolved = compute.resolve(loaded.best_precision());
   const Threshold& threshold = loaded.threshold(resolved.precision);
   const std::vector<Video> found = find_all_videos(videos);
-  if (!embeddings.empty()) check_replaceable(embeddings, overwrite);
+  if (!embeddings.empty()) {
+    check_not_the_model(embeddings, model);
+    check_replaceable(embeddings, overwrite);
+  }
 
   std::vector<Tensor> rows;
   const ClipLoader loader(loaded.config.input);

@@ -89,6 +89,12 @@ Dataset read_dataset(const fs::path& path, const DatasetOptions& options) {
   return dataset;
 }
 
+bool is_list(const fs::path& path) {
+  const std::string extension = lower(path.extension().string());
+  return !fs::is_directory(path) &&
+         (extension == ".txt" || extension == ".csv" || extension == ".tsv" || extension == ".list");
+}
+
 void check_no_class_is_empty(const Dataset& dataset, std::string_view videos) {
   const std::vector<int> sizes = dataset.class_sizes();
   if (const auto empty = std::ranges::find(sizes, 0); empty != sizes.end()) {
@@ -97,9 +103,10 @@ void check_no_class_is_empty(const Dataset& dataset, std::string_view videos) {
   }
 }
 
-Dataset read_footage(const fs::path& path, const DatasetOptions& options) {
-  const bool is_list = !fs::is_directory(path) && !has_video_extension(path);
-  Dataset footage{.source = path, .videos = is_list ? read_dataset(path, options).videos : find_videos(path)};
+Dataset read_footage(const fs::path& path, DatasetOptions options) {
+  options.labelled = false;
+  Dataset footage{.source = path,
+                  .videos = is_list(path) ? read_dataset(path, options).videos : find_videos(path)};
   if (footage.videos.empty()) throw Error("{}: no videos found in this folder", path.string());
   for (Video& video : footage.videos) {
     video.label.clear();

@@ -129,12 +129,11 @@ void find_overlaps(const std::vector<Item>& items, Ties& ties) {
 
 }  // namespace
 
-Inspection inspect(const std::vector<Dataset>& splits, int threads) {
+Inspection inspect(const std::vector<Dataset>& splits, const ClipLoader& loader, int threads) {
   std::vector<Item> listed;
   for (size_t split = 0; split < splits.size(); ++split) {
     for (const Video& video : splits[split].videos) listed.push_back({split, &video});
   }
-  const ClipLoader loader({});
   Prefetcher<Item> opened(std::ssize(listed), threads, 4 * threads, [&](int64_t i) {
     const Video& video = *listed[i].video;
     loader.check(video);
@@ -143,7 +142,7 @@ Inspection inspect(const std::vector<Dataset>& splits, int threads) {
 
   Inspection inspection;
   std::vector<Item> items;
-  Progress progress("Checking videos", std::ssize(listed));
+  Progress progress("Comparing videos", std::ssize(listed));
   for (int64_t done = 0; const Item& item : listed) {
     try {
       items.push_back(opened.next());

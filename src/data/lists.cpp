@@ -91,12 +91,12 @@ int frame_cell(const CsvTable& table, const CsvRow& row, const char* column) {
   return static_cast<int>(value);
 }
 
-Dataset from_table(const CsvTable& table, const fs::path& file) {
+Dataset from_table(const CsvTable& table, const fs::path& file, bool labelled) {
   refuse_near_misses(table, file);
   Dataset dataset;
   for (const CsvRow& row : table.rows()) {
     const Video video{.path = listed_path(table.required_text(row, "video")),
-                      .label = table.required_text(row, "label"),
+                      .label = labelled ? table.required_text(row, "label") : "",
                       .group = table.text(row, "group"),
                       .start = table.number(row, "start"),
                       .end = table.number(row, "end"),
@@ -219,7 +219,10 @@ void add_hmdb_class(Dataset& dataset, const fs::path& file, Subset subset) {
 
 Dataset parse_list(const fs::path& path, const DatasetOptions& options) {
   const std::string text = read_text(path);
-  if (const auto table = CsvTable::find(text, {"video", "label"}, path)) return from_table(*table, path);
+  std::vector<std::string> columns{"video"};
+  if (options.labelled) columns.emplace_back("label");
+  if (const auto table = CsvTable::find(text, columns, path))
+    return from_table(*table, path, options.labelled);
   if (auto named = from_named_rows(path, text)) return std::move(*named);
   return from_numbered_lines(parse_lines(path, text), options);
 }

@@ -20,16 +20,11 @@ std::vector<Video> cut_into_pieces(const Video& video, double duration, double s
   return pieces;
 }
 
-std::vector<Video> cut_negatives(const std::vector<Video>& negatives, const ClipLoader& loader) {
+std::vector<Video> cut_negative(const Video& video, size_t count, const ClipLoader& loader) {
   constexpr double piece_seconds = 3;
   constexpr size_t pieces_in_all = 40;
-  std::vector<Video> pieces;
-  for (const Video& video : negatives) {
-    const auto most = static_cast<int>(pieces_in_all / negatives.size());
-    std::ranges::move(cut_into_pieces(video, loader.duration(video), piece_seconds, most),
-                      std::back_inserter(pieces));
-  }
-  return pieces;
+  return cut_into_pieces(video, loader.duration(video), piece_seconds,
+                         static_cast<int>(pieces_in_all / count));
 }
 
 }  // namespace evact

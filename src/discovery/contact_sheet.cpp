@@ -23,8 +23,10 @@ cv::Mat draw_band(const std::string& name, const std::vector<Video>& videos, con
   cv::Mat band(title_height + (shown + columns - 1) / columns * tile.height, gap + columns * tile.width,
                CV_8UC3, cv::Scalar::all(255));
   const std::string part = shown < std::ssize(videos) ? std::format(", of which {} are shown", shown) : "";
-  draw_text(band, std::format("{} ({} videos{})", name, videos.size(), part), {gap, title_height - gap}, 20,
-            cv::Scalar::all(0));
+  draw_text(band,
+            std::format("{}: {}{}", name,
+                        videos.size() == 1 ? "1 video" : std::format("{} videos", videos.size()), part),
+            {gap, title_height - gap}, 20, cv::Scalar::all(0));
   for (int i = 0; i < shown; ++i) {
     const cv::Mat place =
         band(cv::Rect(gap + i % columns * tile.width, title_height + i / columns * tile.height,

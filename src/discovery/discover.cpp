@@ -15,9 +15,6 @@ namespace {
 
 constexpr size_t most_rejected = 20'000;  // their likenesses take 3 GB
 constexpr double shrinkage = 0.005;
-// The origin lies between the rejected videos and the known ones, which count as this many. Few rejected
-// videos are then compared with the known classes, and many with each other.
-constexpr int64_t known_weight = 4;
 
 /// Centres the embeddings, and plays down the ways in which videos of one known class differ.
 Tensor comparable(const Tensor& embeddings, const Model& model, int threads) {
@@ -29,7 +26,9 @@ Tensor comparable(const Tensor& embeddings, const Model& model, int threads) {
     labels.insert(labels.end(), example.features.shape()[0], example.label);
   }
   const Tensor rows = known.empty() ? embeddings : stack_rows(known);
-  std::vector<Tensor> around(known_weight, mean_row(rows));
+  // The origin lies between the rejected videos and the known ones. About their own mean, few videos, or
+  // those of a single action, would all point away from each other.
+  std::vector<Tensor> around(5 + embeddings.shape()[0] / 3, mean_row(rows));
   around.push_back(embeddings);
   const Tensor origin = mean_row(stack_rows(around));
   Tensor centred(embeddings.shape());

@@ -23,7 +23,18 @@ bool is_group_name(const fs::path& name) {
   return std::regex_match(name.string(), form);
 }
 
-/// The copies that the folder's list names, and whose originals still exist. Only these are ever deleted.
+bool is_copy_of(const fs::path& copy, const fs::path& original) {
+  if (fs::is_regular_file(copy))
+    return fs::is_regular_file(original) && !fs::equivalent(copy, original) &&
+           MappedFile(copy).bytes() == MappedFile(original).bytes();
+  return fs::is_directory(copy) &&
+         std::ranges::all_of(fs::directory_iterator(copy), [&](const fs::path& entry) {
+           return is_copy_of(entry, original / entry.filename());
+         });
+}
+
+/// The copies that the folder's list names, and that still equal their originals. Only these are ever
+/// deleted.
 std::set<fs::path> spare_copies(const fs::path& folder) {
   std::set<fs::path> copies;
   if (!fs::exists(folder / list_name)) return copies;
@@ -31,7 +42,8 @@ std::set<fs::path> spare_copies(const fs::path& folder) {
       CsvTable::find(read_text(folder / list_name), {"video", "label", "copy"}, folder / list_name);
   if (!table) return copies;
   for (const CsvRow& row : table->rows()) {
-    if (fs::exists(table->text(row, "video"))) copies.insert(folder / table->text(row, "copy"));
+    const fs::path copy = table->text(row, "copy");
+    if (!copy.empty() && is_copy_of(folder / copy, table->text(row, "video"))) copies.insert(folder / copy);
   }
   return copies;
 }
@@ -59,6 +71,10 @@ fs::path free_name(const fs::path& folder, const Video& video, std::set<fs::path
 void check_output_folder(const DiscoverRequest& request) {
   const fs::path& folder = request.folder;
   for (const Video& video : request.videos) {
+    if (video.start || video.end || video.frame_offset > 0)
+      throw Error(
+          "{} is a part of a recording, and discover copies whole files; cut it into a file of its own",
+          video.name());
     if (lies_within(video.path, folder) || lies_within(folder, video.path)) {
       throw Error("{} and --out {} lie within one another; choose a folder apart from the videos",
                   video.name(), folder.string());

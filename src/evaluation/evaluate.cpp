@@ -46,14 +46,7 @@ std::vector<std::string> separate_classes(const Model& model, EvalRequest& reque
 
 Threshold choose_threshold(const Model& model, const EvalRequest& request) {
   if (request.threshold) return {request.compute.precision, request.window, *request.threshold};
-  const Threshold& threshold = model.threshold(request.compute.precision, request.window);
-  if (request.window && threshold.window != request.window) {
-    warn(std::format(
-        "the model has no threshold for windows of {0} s, so that for {1} is used; 'evact calibrate "
-        "--window {0}' fits one",
-        *request.window, threshold.window ? std::format("{} s", *threshold.window) : "whole videos"));
-  }
-  return threshold;
+  return requested_threshold(model, request.compute.precision, request.window);
 }
 
 Json describe_views(const Model& model, const char* name) { return to_json(model.config)["views"][name]; }

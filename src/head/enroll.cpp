@@ -37,7 +37,7 @@ EnrollResult enroll(Model& model, Dataset data, Dataset negatives, const Compute
 
   ExampleCollector collector(model, loader, compute);
   collector.add(data, Example::both);
-  collector.add_negatives(cut_negatives(negatives.videos, loader), Example::both);
+  collector.add_negatives(negatives, Example::both);
   std::ranges::copy(collector.unreadable(), std::back_inserter(result.unreadable));
   result.negatives = refit_head(model, compute.threads, data.source);
   thin_out_examples(model);

@@ -1,9 +1,11 @@
 #include "evact/head/examples.h"
 
 #include <algorithm>
+#include <set>
 
 #include "evact/core/console.h"
 #include "evact/core/text.h"
+#include "evact/data/inspection.h"
 
 namespace evact {
 namespace {
@@ -11,71 +13,124 @@ namespace {
 constexpr int few_videos = 5;
 constexpr int pieces_in_a_class = 12;
 constexpr double shortest_piece = 2;  // seconds
-constexpr size_t digest_length = 16;
+
+std::string short_digest(const Video& video, const ClipLoader& loader) {
+  return loader.digest(video).substr(0, 16);
+}
+
+/// The same in every run, so that a person or recording that comes again is known. Groups that collide merge.
+int group_number(const Video& video, const ClipLoader& loader) {
+  const std::string key =
+      video.shared_group().empty() ? loader.digest({.path = video.path}) : name_key(video.group);
+  return static_cast<int>(fnv1a(key) >> 34);
+}
+
+/// A copy that was encoded again joins the group of its original.
+void join_copies(Dataset& dataset, const ClipLoader& loader, int threads) {
+  std::map<std::string, Video*> by_name;
+  for (Video& video : dataset.videos) by_name.emplace(video.name(), &video);
+  int joined = 0;
+  for (const auto& [video, earlier, kind] : inspect({dataset}, loader, threads).duplicates) {
+    Video& original = *by_name.at(earlier.name());
+    if (kind != Repeat::alike || video.path == earlier.path ||
+        name_key(video.group) == name_key(original.group))
+      continue;
+    if (original.shared_group().empty()) original.group = loader.digest({.path = original.path});
+    by_name.at(video.name())->group = original.group;
+    ++joined;
+  }
+  if (joined > 0)
+    note(std::format(
+        "{} videos look like copies of others, and are held out with them; 'evact probe' names them",
+        joined));
+}
 
 }  // namespace
 
 ExampleCollector::ExampleCollector(Model& model, const ClipLoader& loader, const Compute& compute)
-    : model_(model), loader_(loader), encoder_(model, loader, compute, Caching::on) {
-  for (size_t i = 0; const Example& example : model.examples) {
-    next_group_ = std::max(next_group_, example.group + 1);
-    positions_[example.digest] = i++;
-  }
-}
+    : model_(model),
+      loader_(loader),
+      encoder_(model, loader, compute, Caching::on),
+      threads_(compute.threads) {}
 
-void ExampleCollector::add(const Dataset& dataset, Example::Use use) {
+void ExampleCollector::add(Dataset dataset, Example::Use use) {
+  if (use == Example::both) join_copies(dataset, loader_, threads_);
   const std::vector<int> sizes = dataset.class_sizes();
-  const std::vector<int> labels = dataset.labels();
-  std::vector<Video> videos;
-  for (size_t i = 0; const Video& video : dataset.videos) {
-    const int size = sizes[labels[i++]];
+  const ClassIndex classes(dataset.classes);
+  collect(dataset, use, [&](const Video& video) {
+    const int size = sizes.at(classes.find(video.label).value_or(0));
     const int most = size < few_videos && use == Example::both ? pieces_in_a_class / size : 1;
-    std::ranges::move(cut_into_pieces(video, loader_.duration(video), shortest_piece, most),
-                      std::back_inserter(videos));
-  }
-  encode(videos, use, "Encoding " + printable(dataset.source));
-}
-
-void ExampleCollector::add_negatives(const std::vector<Video>& videos, Example::Use use) {
-  encode(videos, use, "Encoding the negatives");
-}
-
-void ExampleCollector::encode(const std::vector<Video>& videos, Example::Use use, const std::string& title) {
-  if (videos.empty()) return;
-  const ClassIndex classes(model_.classes);
-  Progress progress(title, std::ssize(videos));
-  int64_t done = 0;
-  encoder_.run(videos, model_.config.open_set_views, {}, [&](const Video& video, const Encoding& encoding) {
-    progress.update(++done);
-    if (!encoding.features) {
-      warn("unreadable: " + encoding.failure);
-      return unreadable_.push_back({video.name(), encoding.failure});
-    }
-    const auto [group, is_new] = groups_.emplace(name_key(video.group), next_group_);
-    if (is_new) ++next_group_;
-    keep({classes.find(video.label).value_or(negative_label), group->second, use,
-          loader_.digest(video).substr(0, digest_length), *encoding.features},
-         video);
+    return cut_into_pieces(video, loader_.duration(video), shortest_piece, most);
   });
-  if (const int repeats = std::exchange(repeats_, 0); repeats > 0) {
-    note(std::format("{} videos are copies of others, and count once", repeats));
-  }
 }
 
-void ExampleCollector::keep(Example example, const Video& video) {
-  const auto [position, is_new] = positions_.emplace(example.digest, model_.examples.size());
-  if (is_new) return model_.examples.push_back(std::move(example));
-  Example& earlier = model_.examples[position->second];
-  if (earlier.label == example.label) {
-    ++repeats_;
-    return;
+void ExampleCollector::add_negatives(const Dataset& negatives, Example::Use use) {
+  collect(negatives, use,
+          [&](const Video& video) { return cut_negative(video, negatives.videos.size(), loader_); });
+}
+
+void ExampleCollector::collect(const Dataset& dataset, Example::Use use, const Cutter& cut) {
+  const ClassIndex classes(model_.classes);
+  std::vector<Example>& examples = model_.examples;
+  positions_.clear();
+  for (size_t i = 0; const Example& example : examples) positions_.emplace(example.digest, i++);
+  size_t next = examples.size();
+  std::vector<Video> pieces;
+  int repeats = 0;
+  for (const Video& video : dataset.videos) {
+    const Example example{classes.find(video.label).value_or(negative_label), group_number(video, loader_),
+                          use, short_digest(video, loader_)};
+    if (revise(example, video)) {
+      ++repeats;
+      continue;
+    }
+    for (const Video& piece : cut(video)) {
+      pieces.push_back(piece);
+      positions_.emplace(example.digest, examples.size());
+      examples.push_back(example);
+    }
   }
-  const auto name = [&](int label) {
-    return label == negative_label ? "a negative" : "'" + model_.classes[label] + "'";
-  };
-  warn(std::format("{}: the same footage came before as {}; it now counts as {}", video.name(),
-                   name(earlier.label), name(example.label)));
-  earlier.label = example.label;
+  if (repeats > 0)
+    note(std::format("{}: {} videos are copies of earlier ones, and count once", dataset.source, repeats));
+
+  Progress progress("Encoding " + printable(dataset.source), std::ssize(pieces));
+  int64_t done = 0;
+  encoder_.run(pieces, model_.config.open_set_views, {}, [&](const Video& video, const Encoding& encoding) {
+    progress.update(++done);
+    examples[next++].features = encoding.features.value_or(Tensor());
+    if (encoding.features) return;
+    warn("unreadable: " + encoding.failure);
+    unreadable_.push_back({video.name(), encoding.failure});
+  });
+  std::erase_if(examples, [](const Example& example) { return example.features.size() == 0; });
+}
+
+bool ExampleCollector::revise(const Example& again, const Video& video) {
+  const auto [first, end] = positions_.equal_range(again.digest);
+  if (first == end || again.use == Example::validation) return first != end;
+  if (const int earlier = model_.examples[first->second].label; earlier != again.label) {
+    const auto name = [&](int label) {
+      return label == negative_label ? "a negative" : "'" + model_.classes[label] + "'";
+    };
+    warn(std::format("{}: the same footage came before as {}; it now counts as {}", video.name(),
+                     name(earlier), name(again.label)));
+  }
+  for (auto entry = first; entry != end; ++entry) {
+    Example& stored = model_.examples[entry->second];
+    stored.label = again.label;
+    if (stored.use == Example::validation) stored.use = again.use;
+  }
+  return true;
+}
+
+size_t remove_trained_videos(Dataset& dataset, const Model& model, const ClipLoader& loader) {
+  std::set<std::string> trained;
+  for (const Example& example : model.examples) {
+    if (example.use != Example::validation) trained.insert(example.digest);
+  }
+  if (trained.empty()) return 0;
+  return std::erase_if(dataset.videos,
+                       [&](const Video& video) { return trained.contains(short_digest(video, loader)); });
 }
 
 void thin_out_examples(Model& model) {

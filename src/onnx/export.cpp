@@ -3,6 +3,7 @@
 #include <format>
 
 #include "evact/core/json.h"
+#include "evact/recognition/recogniser.h"
 #include "translate.h"
 
 namespace evact {
@@ -44,7 +45,7 @@ void write_decision(OnnxBuilder& onnx, const Name& view_logits, const Model& mod
 }  // namespace
 
 std::string export_onnx(const Model& model, std::optional<double> window) {
-  const double threshold = model.threshold(Precision::fp32, window).value;
+  const double threshold = requested_threshold(model, Precision::fp32, window).value;
   OnnxBuilder onnx;
   const Name clips = onnx.input("clips", {"views", Graph::input_channels, "frames", "height", "width"});
   const InferenceGraph network = simplify_for_inference(model.graph(), model.weights, {output::logits});

@@ -108,7 +108,12 @@ std::vector<Interval> bootstrap_intervals(
   std::vector<Interval> intervals;
   for (std::vector<double>& values : results) {
     std::ranges::sort(values);
-    intervals.push_back({values[(draws - 1) / 40], values[draws - 1 - (draws - 1) / 40]});
+    const Interval ends{values[(draws - 1) / 40], values[draws - 1 - (draws - 1) / 40]};
+    // Drawing again shows no spread when few groups are perfectly apart, or when there is only one.
+    const size_t fewest = std::min(known_groups.size(), unknown_groups.size());
+    intervals.push_back(ends[1] - ends[0] > 1e-9 && fewest > 1
+                            ? ends
+                            : wilson_interval(std::min(values[draws / 2], 1.0), static_cast<double>(fewest)));
   }
   return intervals;
 }

@@ -33,6 +33,25 @@ void calibrate(Model& model, const Dataset& known, Role role, const ClipLoader& 
   check_threshold(model.thresholds.front());
 }
 
+const Threshold& requested_threshold(const Model& model, Precision precision, std::optional<double> window) {
+  const Threshold& threshold = model.threshold(precision, window);
+  if (window && threshold.window != window) {
+    warn(
+        std::format("the model has no threshold for windows of {0} s, so that for {1} is used; 'evact "
+                    "calibrate --window {0}' fits one",
+                    *window, threshold.window ? std::format("{} s", *threshold.window) : "whole videos"));
+  }
+  return threshold;
+}
+
+void change_acceptance(Model& model) {
+  if (model.thresholds.empty() || model.thresholds.front().scores.empty())
+    throw Error("the model keeps no scores; give DATA to fit its threshold on");
+  for (Threshold& threshold : model.thresholds)
+    threshold = make_threshold(threshold.precision, threshold.window, model.config.accept, threshold.scores);
+  check_threshold(model.thresholds.front());
+}
+
 void check_threshold(const Threshold& threshold) {
   const std::vector<Score>& scores = threshold.scores;
   const auto all_alike = [&](auto member) {

@@ -42,7 +42,7 @@ class Batches {
       const int video = order[first + i];
       const bool is_known = video < std::ssize(labels_);
       run_.loader.load_for_training(
-          is_known ? run_.split.training.videos[video] : run_.negatives[video - labels_.size()],
+          is_known ? run_.split.training.videos[video] : run_.negative_pieces[video - labels_.size()],
           config_.augment, Random(config_.seed, "sample", epoch * videos + video), batch.clips.row(i));
       batch.labels.push_back(is_known ? labels_[video] : negative_label);
     }

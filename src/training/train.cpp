@@ -31,7 +31,7 @@ std::string fingerprint(const Run& run) {
   Sha256 digest;
   digest.add(csv_line(run.split.training.classes));
   std::vector<Video> videos = run.split.training.videos;
-  videos.insert(videos.end(), run.negatives.begin(), run.negatives.end());
+  videos.insert(videos.end(), run.negative_pieces.begin(), run.negative_pieces.end());
   for (Video& video : videos) {
     video.path = video.path.filename();
     digest.add(csv_line({video.name(), video.label}));
@@ -111,7 +111,7 @@ Weights starting_weights(Config& config, const std::vector<std::string>& classes
   return weights;
 }
 
-void describe_run(const Run& run, const std::vector<Unreadable>& unreadable) {
+void write_run_files(const Run& run, const std::vector<Unreadable>& unreadable) {
   Config config = run.position.config;
   config.init = without_secrets(config.init);
   write_file(run.folder / config_file, json_text(to_json(config), 2) + "\n");
@@ -120,12 +120,17 @@ void describe_run(const Run& run, const std::vector<Unreadable>& unreadable) {
   std::string failures = csv_line({"video", "reason"});
   for (const auto& [video, reason] : unreadable) failures += csv_line({video, reason});
   write_file(run.folder / unreadable_list, failures);
+}
 
-  note(std::format("{} classes; {} videos to train on, {}{} for validation, {} unreadable; {} on {} threads",
-                   run.position.classes.size(), run.split.training.videos.size(),
-                   run.negatives.empty() ? "" : std::format("{} negatives, ", run.negatives.size()),
-                   run.split.validation.videos.size(), unreadable.size(),
-                   magic_enum::enum_name(run.compute.precision), run.compute.threads));
+void announce(const Run& run, const std::vector<Unreadable>& unreadable) {
+  const Config& config = run.position.config;
+
+  note(std::format(
+      "{} classes; {} videos to train on, {}{} for validation, {} unreadable; {} on {} threads",
+      run.position.classes.size(), run.split.training.videos.size(),
+      run.negative_pieces.empty() ? "" : std::format("{} negatives, ", run.negative_pieces.size()),
+      run.split.validation.videos.size(), unreadable.size(), magic_enum::enum_name(run.compute.precision),
+      run.compute.threads));
   if (run.position.classes.size() <= 20) note("The classes are " + join(run.position.classes));
   if (config.debias.enabled && std::min<int64_t>(config.batch, std::ssize(run.split.training.videos)) < 4) {
     warn("HSIC needs batches of at least 4 videos, so CED's branches will not act on each other");
@@ -138,7 +143,6 @@ void remove_earlier_run(const fs::path& folder) {
   TensorBoardLog::remove_logs(folder);
 }
 
-/// A frozen backbone's checkpoint has no tensors: what a resumed run needs is in the feature cache.
 Weights start_frozen(Run& run, const std::vector<Unreadable>& unreadable) {
   Config& config = run.position.config;
   for (const std::string& key : differing_keys(config, load_config("default"))) {
@@ -148,9 +152,7 @@ Weights start_frozen(Run& run, const std::vector<Unreadable>& unreadable) {
     }
   }
   Weights weights = starting_weights(config, run.position.classes);
-  remove_earlier_run(run.folder);
-  save_checkpoint(run.position, run.folder);
-  describe_run(run, unreadable);
+  announce(run, unreadable);
   return weights;
 }
 
@@ -164,7 +166,11 @@ void finish_model(const Run& run, TrainResult& result) {
         config.network.is_frozen() && run.split.validation.videos.empty() ? Example::both : Example::training;
     ExampleCollector collector(model, run.loader, run.compute);
     collector.add(run.split.training, use);
+    const size_t trained = model.examples.size();
     collector.add(run.split.validation, Example::validation);
+    if (refits && use == Example::training && model.examples.size() == trained)
+      throw Error("{}: every validation video is a copy of a training video; give others",
+                  run.split.validation.source);
     collector.add_negatives(run.negatives, config.network.is_frozen() ? Example::both : Example::training);
     std::ranges::copy(collector.unreadable(), std::back_inserter(result.unreadable));
   }
@@ -192,7 +198,8 @@ Weights fine_tune(Run& run, std::optional<Checkpoint> stored, const std::vector<
   }
   weights.clear();
   if (!stored || run.position.steps == run.total_steps()) save(run, trainer);  // the epochs save the others
-  describe_run(run, unreadable);
+  write_run_files(run, unreadable);
+  announce(run, unreadable);
   try {
     run_epochs(run, trainer);
   } catch (const Diverged& error) {
@@ -247,11 +254,15 @@ TrainResult train(TrainRequest request) {
           prepare_negatives(request, loader, result.unreadable),
           loader,
           {choose_precision(request, stored), request.threads}};
+  for (const Video& video : run.negatives.videos)
+    std::ranges::move(cut_negative(video, run.negatives.videos.size(), loader),
+                      std::back_inserter(run.negative_pieces));
   run.position = {request.config, request.data.classes, fingerprint(run), run.compute.precision};
   const bool frozen = request.config.network.is_frozen();
   if (stored) {
     const bool changed = check_resumable(*stored, run);
-    const bool finished = !changed && (frozen || stored->steps == run.total_steps()) &&
+    // A head is soon fitted again, and --val may name other videos than it did.
+    const bool finished = !changed && !frozen && !request.validation && stored->steps == run.total_steps() &&
                           fs::exists(model_path) &&
                           fs::last_write_time(model_path) >= fs::last_write_time(checkpoint_path(run.folder));
     if (finished) {
@@ -265,6 +276,12 @@ TrainResult train(TrainRequest request) {
       frozen ? start_frozen(run, result.unreadable) : fine_tune(run, std::move(stored), result.unreadable);
   result.model = {run.position.config, run.position.classes, std::move(weights)};
   finish_model(run, result);
+  if (frozen) {
+    // Only now, so that a failure leaves the folder as it was. What a retry needs is in the feature cache.
+    remove_earlier_run(run.folder);
+    save_checkpoint(run.position, run.folder);
+    write_run_files(run, result.unreadable);
+  }
   save_model(result.model, model_path);
   return result;
 }

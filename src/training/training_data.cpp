@@ -69,13 +69,13 @@ Split prepare_data(TrainRequest request, const ClipLoader& loader, std::vector<U
   return split;
 }
 
-std::vector<Video> prepare_negatives(TrainRequest request, const ClipLoader& loader,
-                                     std::vector<Unreadable>& unreadable) {
+Dataset prepare_negatives(TrainRequest request, const ClipLoader& loader,
+                          std::vector<Unreadable>& unreadable) {
   if (!request.negatives) return {};
   std::ranges::move(set_aside_unreadable(*request.negatives, loader, request.threads),
                     std::back_inserter(unreadable));
   if (request.negatives->videos.empty()) throw Error("{}: no video is readable", request.negatives->source);
-  return cut_negatives(request.negatives->videos, loader);
+  return *request.negatives;
 }
 
 }  // namespace evact

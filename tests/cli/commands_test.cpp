@@ -164,6 +164,8 @@ TEST_F(TrainedModel, ExplainWorksWithBothResNetBackbones) {
 
 TEST_F(TrainedModel, CalibrateSetsTheShareThatPredictAccepts) {
   EXPECT_THAT(run_evact("calibrate run other --out half"), ended_with(1, "the model has no class"));
+  ASSERT_THAT(train("--out run --overwrite --set head.stored_videos=0"),
+              succeeded());  // or data would be refused
   ASSERT_THAT(run_evact("calibrate run data --accept 0.5 --out half"), succeeded());
   write_file("data/broken.mp4", "x");
   const Output output = run_evact("predict half data --json");

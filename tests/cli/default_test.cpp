@@ -70,11 +70,28 @@ TEST_F(Default, CopiesAndGroupsNeverLieOnBothSidesOfAFold) {
   EXPECT_THAT(train("--out copies"), ended_with(0, "3 videos are copies"));
   EXPECT_EQ(load_model("copies").thresholds[0].value, load_model("clean").thresholds[0].value);
 
+  ffmpeg("-i data/down/0.mp4 -vf scale=192:144 data/down/large.mp4");
+  EXPECT_THAT(train("--out scaled"), ended_with(0, "1 videos look like copies"));
+  const std::vector<Example> examples = load_model("scaled").examples;
+  EXPECT_EQ(examples.at(0).group, examples.at(8).group);
+  fs::copy("data", "again", fs::copy_options::recursive);
+  EXPECT_THAT(train("--out leak --val again"), ended_with(1, "again: every validation video is a copy"));
+
   std::string list = "video,label,group\n";
   for (int i = 0; i < 16; ++i)
     list += std::format("data/{0}/{1}.mp4,{0},person {2}\n", i < 8 ? "right" : "down", i % 8, i % 2);
   write_file("people.csv", list);
   EXPECT_THAT(train("--out people", "people.csv").out, HasSubstr("Accuracy        100.0%  (34.2 to 100.0%)"));
+}
+
+TEST_F(Default, CalibrateNeverUsesTheTrainingVideos) {
+  ASSERT_THAT(train("--out run"), succeeded());
+  EXPECT_THAT(run_evact("calibrate run data --out new"), ended_with(1, "was trained on these videos"));
+  EXPECT_THAT(run_evact("calibrate run --accept 0.5 --out half").out, HasSubstr("Known accepted   52.9%"));
+  write_moving_classes("data", {"right", "down"}, 2, 50);
+  const Output output = run_evact("calibrate run data --out new");
+  EXPECT_THAT(output, ended_with(0, "16 videos that the model was trained on"));
+  EXPECT_THAT(output.out, HasSubstr("from 4 that were held out"));
 }
 
 TEST_F(Default, NegativesComeOutUnknown) {
@@ -83,6 +100,9 @@ TEST_F(Default, NegativesComeOutUnknown) {
   const Output output = train("--out run --negatives others");
   EXPECT_THAT(output.out, HasSubstr("Of 6 negatives that were held out, 6 came out unknown"));
   EXPECT_EQ(json_of("predict run new.mp4")["label"], nullptr);
+  write_file("empty.csv", "video,start,end\nnew.mp4,0,0.6\n");
+  EXPECT_THAT(train("--out listed --negatives empty.csv"), ended_with(0, "1 negatives"));
+  EXPECT_EQ(json_of("predict run empty.csv")["video"], "new.mp4#t=0,0.6");
   EXPECT_THAT(train("--out bad --negatives absent.mp4"), ended_with(1, "absent.mp4"));
 }
 
@@ -90,9 +110,11 @@ TEST_F(Default, ResumesAndIsNotReplacedByAccident) {
   ASSERT_THAT(train("--out run"), succeeded());
   const std::string model = bytes_of_file("run/model.safetensors");
   EXPECT_THAT(train("--out run"), ended_with(1, "already holds a run"));
-  EXPECT_THAT(train("--out run --resume"), ended_with(0, "already complete"));
-  EXPECT_THAT(train("--out run --resume --set optimiser.rate=1", "data --exclude down"),
-              ended_with(1, "two classes"));
+  write_file("tiny.csv", "video,label\ndata/right/0.mp4,right\ndata/down/0.mp4,down\n");
+  EXPECT_THAT(train("--out run --overwrite", "tiny.csv"), ended_with(1, "no video can be held out"));
+  EXPECT_THAT(run_evact("export run --onnx run/model.safetensors --overwrite"),
+              ended_with(2, "the model itself"));
+  EXPECT_TRUE(bytes_of_file("run/model.safetensors") == model);
   fs::remove("run/model.safetensors");
   EXPECT_THAT(run_evact("train data --out run --resume"), succeeded());
   EXPECT_TRUE(bytes_of_file("run/model.safetensors") == model);

@@ -65,7 +65,7 @@ TEST_F(Loop, DiscoverNeverDeletesTheOnlyCopyOfAVideo) {
   EXPECT_THAT(run_evact("discover run clips --out found --overwrite"),
               ended_with(1, "mine.mp4 may be the only copy"));
   fs::remove("found/group_1/mine.mp4");
-  fs::remove("clips/still/0.mp4");
+  write_moving_square("clips/still/0.mp4", "up", 0);
   EXPECT_THAT(run_evact("discover run clips --out found --overwrite"), ended_with(1, "may be the only copy"));
   EXPECT_EQ(json_of("discover run data/right/0.mp4 --out none")["groups"], json::object());
 }
@@ -80,6 +80,24 @@ TEST_F(Loop, EnrollingAgainAddsNothingAndANewLabelWins) {
               ended_with(1, "no video of its own is left"));
   EXPECT_THAT(run_evact("enroll run clips/still --out run"), ended_with(1, "--overwrite"));
   EXPECT_THAT(run_evact("enroll run --out other"), ended_with(2, "give DATA"));
+}
+
+TEST_F(Loop, EnrollKnowsFootageAndGroupsAgainHoweverTheyWereCut) {
+  for (int i = 0; i < 6; ++i) write_moving_square(std::format("long/{}.mp4", i), "up", i, 25, 4);
+  const auto enroll = [](const std::string& from, const std::string& to, const std::string& label,
+                         int count) {
+    std::string list = "video,label,group\n";
+    for (int i = 0; i < count; ++i) list += std::format("long/{}.mp4,{},person {}\n", i, label, i % 2);
+    write_file("list.csv", list);
+    EXPECT_THAT(run_evact(std::format("enroll {} list.csv --out {}", from, to)), succeeded());
+    std::vector<Example> examples = load_model(to).examples;
+    return std::vector(examples.begin() + 16, examples.end());
+  };
+  EXPECT_EQ(enroll("run", "few", "up", 2).size(), 4U);
+  const std::vector<Example> grown = enroll("few", "more", "up", 6);
+  ASSERT_EQ(grown.size(), 8U);
+  EXPECT_EQ(std::ranges::count(grown, grown.front().group, &Example::group), 4);
+  EXPECT_EQ(std::ranges::count(enroll("more", "renamed", "other", 1), 3, &Example::label), 2);
 }
 
 TEST_F(Loop, ExplainWritesAVideoOfTheSameLengthAndNeverOverItsInput) {

@@ -60,6 +60,14 @@ TEST(Intervals, ThatOfAurocHoldsTheTruthAboutAsOftenAsItSays) {
   EXPECT_GE(held, 35);
 }
 
+TEST(Intervals, AFewVideosThatArePerfectlyApartDoNotGiveCertainty) {
+  std::vector<Score> scores(6, {.split = Role::known, .label = "a", .predicted = "a"});
+  scores.insert(scores.end(), 6, {.split = Role::unknown, .uncertainty = 1});
+  const auto intervals = compute_metrics(scores, {.threshold = 0.5})["intervals"];
+  EXPECT_LT(intervals["auroc"][0], 0.9);
+  EXPECT_GT(intervals["fpr95"][1], 0.1);
+}
+
 TEST(Expectations, NameTheConfusedClassesAndAllowForFewVideos) {
   std::vector<Score> scores(9, {.split = Role::calibration, .label = "sit", .predicted = "sit"});
   scores[0].predicted = scores[1].predicted = "stand";

@@ -50,6 +50,8 @@ struct DatasetOptions {
   /// Which part of HMDB-51's split files to read.
   int split = 1;
   Subset subset = Subset::test;
+  /// Whether a CSV needs labels.
+  bool labelled = true;
 };
 
 /// Reads any form of DATA; see docs/data.md. It does not open the videos.
@@ -67,8 +69,11 @@ std::vector<fs::path> find_splits(const fs::path& path);
 /// The videos and frame folders at or below `path`, without labels.
 std::vector<Video> find_videos(const fs::path& path);
 
+/// Whether the file is named like a list of videos.
+bool is_list(const fs::path& path);
+
 /// Footage without labels: a video, a folder at any depth, or a list whose labels are dropped.
-Dataset read_footage(const fs::path& path, const DatasetOptions& options = {});
+Dataset read_footage(const fs::path& path, DatasetOptions options = {});
 
 struct Split {
   Dataset training;

@@ -30,6 +30,6 @@ struct Inspection {
 };
 
 /// Opens every video of the splits of a data set.
-Inspection inspect(const std::vector<Dataset>& splits, int threads);
+Inspection inspect(const std::vector<Dataset>& splits, const ClipLoader& loader, int threads);
 
 }  // namespace evact

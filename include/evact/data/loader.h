@@ -74,8 +74,8 @@ class ClipLoader {
 /// Equal parts of a video of `duration` seconds: at most `most`, and none under `shortest` seconds.
 std::vector<Video> cut_into_pieces(const Video& video, double duration, double shortest, int most);
 
-/// Negatives often come as one long recording, of which a few clips would see little.
-std::vector<Video> cut_negatives(const std::vector<Video>& negatives, const ClipLoader& loader);
+/// One of `count` negatives. They often come as one long recording, of which a few clips would see little.
+std::vector<Video> cut_negative(const Video& video, size_t count, const ClipLoader& loader);
 
 struct Unreadable {
   std::string video;

@@ -21,7 +21,8 @@ Interval wilson_interval(double share, double trials);
 /// For the share of `rows` that `holds` for. The more a group's videos agree, the fewer trials they count as.
 Interval share_interval(const Rows& rows, const std::function<bool(const Score&)>& holds);
 
-/// Percentile intervals of what `measure` gives for known and unknown rows, with whole groups drawn again.
+/// Percentile intervals of the shares that `measure` gives for known and unknown rows, with whole groups
+/// drawn again.
 std::vector<Interval> bootstrap_intervals(
     const Rows& known, const Rows& unknown,
     const std::function<std::vector<double>(const Rows&, const Rows&)>& measure);

@@ -32,7 +32,7 @@ struct Example {
   int label = 0;
   int group = 0;
   Use use = both;
-  /// Tells when the same footage comes again.
+  /// Of the video before it was cut into pieces. It tells when the same footage comes again.
   std::string digest;
   /// A row for each view.
   Tensor features;

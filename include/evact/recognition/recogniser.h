@@ -59,6 +59,12 @@ Threshold make_threshold(Precision precision, std::optional<double> window, doub
 /// Warns if the scores of a model's first threshold show that it cannot keep its word.
 void check_threshold(const Threshold& threshold);
 
+/// Model::threshold, with a warning if it is for another window than the user asked for.
+const Threshold& requested_threshold(const Model& model, Precision precision, std::optional<double> window);
+
+/// Moves each threshold to accept the config's share of the scores that it was fitted on.
+void change_acceptance(Model& model);
+
 /// Replaces the model's thresholds: for fp32 and `compute.precision`, each for whole videos and for the
 /// config's windows. `known` has had match_classes.
 void calibrate(Model& model, const Dataset& known, Role role, const ClipLoader& loader,
