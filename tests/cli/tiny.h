@@ -12,7 +12,9 @@ class WithTinyData : public InFolder {
   void SetUp() override {
     InFolder::SetUp();
     write_two_classes("data", 7);
-    write_file("tiny.json", R"({"base": "demo", "network.width": 4, "ced.channels": 4, "train.batch": 5,
+    write_file(
+        "tiny.json",
+        R"({"base": "demo", "network": {"width": 4, "head": "linear"}, "ced.channels": 4, "train.batch": 5,
         "train.epochs": 2, "train.validate_every": 2, "input.short_side": 32, "augment.size": 32,
         "augment.colour_jitter": "steady", "views": {"validation.size": 32, "closed_set.size": 32, "open_set.size": 32}})");
   }

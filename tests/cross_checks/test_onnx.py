@@ -12,7 +12,7 @@ EVIDENCE = {
     "relu": lambda z: z.clip(0),
     "softplus": lambda z: np.logaddexp(z, 0),
 }
-RESNET = ["--config", "demo", "--epochs", 1, *settings("network.width=8", "ced.enabled=false")]
+RESNET = ["--config", "demo", "--epochs", 1, *settings("network.width=8", "network.head=linear", "ced.enabled=false")]
 
 
 def open_exported(run, path):

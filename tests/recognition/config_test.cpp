@@ -82,7 +82,7 @@ TEST_F(Configs, TheManualListsEveryKey) {
 using Models = InFolder;
 
 Model small_model() {
-  Model model{load_config("demo"), {"a", "é <b>"}};
+  Model model{with("network.head=linear", "demo"), {"a", "é <b>"}};
   model.weights = filled_weights(model.graph());
   model.thresholds = {{Precision::fp32, {}, 0.1 + 0.2}, {Precision::fp32, 1, 0.5}, {Precision::fp32, 4, 0.4}};
   return model;
