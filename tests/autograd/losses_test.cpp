@@ -118,7 +118,7 @@ TEST(Debiasing, TheShuffleActsOnlyWithATemporalKernel) {
   for (const int kernel : {1, 3}) {
     Config config = load_config("demo");
     config.debias.temporal_kernel = kernel;
-    const Graph graph = describe_network(config.network, 3, config.debias);
+    const Graph graph = describe_network(config.network.for_fine_tuning(), 3, config.debias);
     const TorchTensors parameters = load_parameters(graph, filled_weights(graph));
     const Tensor clips = random_tensor({4, 8, 32, 32, 3}, 1);
     const auto feature = [&](std::vector<int> order) {
