@@ -74,7 +74,8 @@ struct Lowering {
   /// Runs `kernel(result, sources...)` on fp32 blocks.
   memory own_step(auto kernel, const auto&... sources) const {
     const memory destination = result(Type::f32);
-    plan.append({destination, sources...}, [=] { kernel(block_of(destination), block_of(sources)...); });
+    plan.append({destination, sources...},
+                [=, kernel = std::move(kernel)] { kernel(block_of(destination), block_of(sources)...); });
     return destination;
   }
   memory wide(size_t input = 0) const { return convert(source(input), Type::f32); }
