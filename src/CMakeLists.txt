@@ -64,7 +64,7 @@ foreach(config dear-i3d dear-slowfast default demo quick)
 endforeach()
 
 evact_module(head USES autograd recognition
-  SOURCES enroll.cpp examples.cpp fit.cpp logit_scale.cpp refit.cpp scatter.cpp scene_cost.cpp)
+  SOURCES costs.cpp enroll.cpp examples.cpp fit.cpp logit_scale.cpp refit.cpp scatter.cpp)
 
 evact_module(training USES head
   LIBRARIES Crc32c::crc32c

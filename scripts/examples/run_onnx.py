@@ -28,7 +28,7 @@ def read_frames(path: str, settings: dict[str, Any]) -> list[np.ndarray]:
 
     pictures = []
     for number in range(max(2, math.floor(len(frames) / rate * settings["frame_rate"] + 0.5))):
-        frame = frames[min(len(frames) - 1, int((number / settings["frame_rate"] + 0.002) * rate))]
+        frame = frames[min(len(frames) - 1, int((number / settings["frame_rate"] + 0.01) * rate))]
         rgb = frame.to_ndarray(format="rgb24")
         rgb = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
         pictures.append(np.rot90(rgb, round(frame.rotation / 90)))

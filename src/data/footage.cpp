@@ -156,7 +156,9 @@ double Footage::time_of(int number) const {
 
 /// The stored frame that is on show at that time.
 int Footage::number_at(double time) const {
-  const auto after = std::ranges::upper_bound(index_->times, time + time_tolerance);
+  // A frame that is about to start counts, or 29.97 fps would give the frames before those that 30 fps gives.
+  const double slack = rate_ > 0 ? std::clamp(0.05 / rate_, time_tolerance, 0.01) : time_tolerance;
+  const auto after = std::ranges::upper_bound(index_->times, time + slack);
   return std::clamp(static_cast<int>(after - index_->times.begin()) - 1, first_, last_ - 1);
 }
 

@@ -5,10 +5,10 @@
 #include <numeric>
 #include <set>
 
+#include "costs.h"
 #include "evact/autograd/trainer.h"
 #include "evact/autograd/whitening.h"
 #include "evact/head/scatter.h"
-#include "scene_cost.h"
 
 namespace evact {
 namespace {
@@ -203,6 +203,7 @@ Weights fit_head(const std::vector<const Example*>& examples, int classes, const
                {distance_name + ".scale", scale},
                {distance_name + ".centres", scaled_centres}};
   head.merge(fit_scene_cost(examples, parts, config.head.foreign_scene_weight));
+  head.merge(fit_stillness_cost(examples, parts));
   return head;
 }
 

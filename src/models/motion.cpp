@@ -88,6 +88,7 @@ Encoder describe_motion_encoder(const NetworkOptions& options) {
   add_part((pose * downward).clip_mean(), 0.7, FeaturePart::compared);
   add_part((moves * downward).clip_mean(), 0.5, FeaturePart::compared);
   add_part((energy.clip_mean().sqrt() + least_change).log(), 0.2, FeaturePart::compared);
+  encoder.parts.back().is_amount = true;
   // Which way it goes: these change sign when the clip runs backwards.
   add_part((step * downward).clip_mean(), 0.3, FeaturePart::classified);
   add_part((step * rightward).clip_mean(), 0.3, FeaturePart::classified);

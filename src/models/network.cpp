@@ -65,7 +65,8 @@ void add_head(Graph& graph, int classes, Head head, double dropout) {
     };
     const Layers add{graph, Parameter::statistic};
     const Value scene_cost = add.relu(add.linear(scene_cost_name, distance(scene_distance_name, 1), 1, {}));
-    for (const Value cost : {distance(distance_name, classes), scene_cost}) {
+    const Value stillness_cost = add.relu(add.linear(stillness_cost_name, feature, 1, {}));
+    for (const Value cost : {distance(distance_name, classes), scene_cost, stillness_cost}) {
       logits = graph.add(op::Arithmetic{op::Arithmetic::subtract}, {logits, cost});
     }
   }

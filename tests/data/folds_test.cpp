@@ -53,6 +53,20 @@ TEST(Cover, TakesNoMoreClipsThanItNeedsAndNeverLoopsAShortVideo) {
   EXPECT_THAT(sample_for_test(sampler, 1), ElementsAre(Clip{0, 0}));
 }
 
+using SamplingByTime = InFolder;
+
+TEST_F(SamplingByTime, TakesTheSameFramesAtNtscsRateAsAtThirty) {
+  const ClipLoader loader(
+      {.clip_length = 14, .frame_interval = 1, .frame_rate = 5, .mean = {}, .deviation = {1, 1, 1}});
+  for (const std::string rate : {"30", "30000/1001"}) {
+    const std::string name = rate.substr(0, 3) + ".mp4";
+    write_counting_video(name, 84, "-vf 'settb=1/30000,setpts=N/(" + rate + ")/TB' -r " + rate);
+    const Tensor clip =
+        loader.load_views({.path = name}, {Sampling::cover, 1, Crops::whole, 16}).at(0).render();
+    EXPECT_EQ(frame_number(clip.data()[clip.size() / 14 * 12]), 72) << rate;
+  }
+}
+
 TEST(Pieces, TileThePartThatTheyAreCutFrom) {
   const std::vector<Video> pieces = cut_into_pieces({.path = "a", .start = 10, .end = 17}, 7, 2, 5);
   ASSERT_EQ(pieces.size(), 3U);

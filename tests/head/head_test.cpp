@@ -5,7 +5,7 @@
 #include "evact/head/examples.h"
 #include "evact/head/refit.h"
 #include "evact/recognition/recogniser.h"
-#include "head/scene_cost.h"
+#include "head/costs.h"
 #include "support/support.h"
 
 namespace evact::test {
@@ -152,6 +152,20 @@ TEST(Head, OnlyAForeignSceneCostsEvidence) {
   EXPECT_EQ(run_head(*head, scene(0.6).features).data()[0], 0);
   EXPECT_NEAR(run_head(*head, scene(std::numbers::pi / 2).features).data()[1], -4 * (std::sqrt(2) - 0.7),
               1e-3);
+}
+
+TEST(Head, StillnessCostsEvidenceUnlessAClassIsStill) {
+  const Example lively{.label = 0, .features = Tensor({3, 1}, -2)};
+  const Example still{.label = 1, .features = Tensor({3, 1}, -4.7F)};
+  const Example empty_room{.label = negative_label, .features = still.features};
+  const auto cost = [](const std::vector<const Example*>& examples, float amount) {
+    const Weights weights = fit_stillness_cost(examples, {{.channels = 1, .is_amount = true}});
+    return weights.at(stillness_cost_name + ".weight").data()[0] * amount +
+           weights.at(stillness_cost_name + ".bias").data()[0];
+  };
+  EXPECT_GT(cost({&lively, &empty_room}, -4.7F), 2);
+  EXPECT_LT(cost({&lively}, -2.5), 0);
+  EXPECT_LT(cost({&lively, &still}, -4.7F), 0);
 }
 
 TEST(Whitening, EvensOutTheNuisancesAndFoldsIntoWeights) {

@@ -7,7 +7,8 @@
 namespace evact {
 
 enum class Backbone { i3d, slowfast, vit };
-/// `distance` takes from each logit the distance to that class's centre, and a cost for a foreign scene.
+/// `distance` takes from each logit the distance to that class's centre, and costs for a foreign scene and
+/// for stillness.
 enum class Head { linear, distance };
 enum class Block { bottleneck, basic };
 
@@ -75,6 +76,8 @@ struct FeaturePart {
   /// Its spread over the training videos is scaled to this.
   double weight = 1;
   Use use = compared;
+  /// One channel: the logarithm of how much moves.
+  bool is_amount = false;
 };
 
 /// A network up to its feature.
@@ -95,6 +98,7 @@ inline const std::string classifier_name = "cls_head.fc_cls";
 inline const std::string distance_name = "cls_head.distance";
 inline const std::string scene_distance_name = "cls_head.scene_distance";
 inline const std::string scene_cost_name = "cls_head.scene_cost";
+inline const std::string stillness_cost_name = "cls_head.stillness_cost";
 
 /// Backbone, classifier and any debiasing branches, with the parameter names of MMAction2.
 Graph describe_network(const NetworkOptions& options, int classes, const DebiasBranches& debias = {});

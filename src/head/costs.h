@@ -9,4 +9,9 @@ namespace evact {
 Weights fit_scene_cost(const std::vector<const Example*>& examples, const std::vector<FeaturePart>& parts,
                        double weight);
 
+/// The same for footage that moves far less than every class does, as a frozen picture does. The cost is 0
+/// for a feature without an amount, and comes to nothing if some class is itself still.
+Weights fit_stillness_cost(const std::vector<const Example*>& examples,
+                           const std::vector<FeaturePart>& parts);
+
 }  // namespace evact
