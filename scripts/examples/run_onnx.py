@@ -13,6 +13,9 @@ import cv2
 import numpy as np
 import onnxruntime
 
+# The usual, fast conversion to RGB is a level too dark.
+ACCURATE = 0x2 | 0x40000 | 0x2000  # SWS_BILINEAR, SWS_ACCURATE_RND, SWS_FULL_CHR_H_INT
+
 
 def read_frames(path: str, settings: dict[str, Any]) -> list[np.ndarray]:
     """The frames that are on show every 1 / frame_rate seconds, at the size that the network wants."""
@@ -29,7 +32,7 @@ def read_frames(path: str, settings: dict[str, Any]) -> list[np.ndarray]:
     pictures = []
     for number in range(max(2, math.floor(len(frames) / rate * settings["frame_rate"] + 0.5))):
         frame = frames[min(len(frames) - 1, int((number / settings["frame_rate"] + 0.01) * rate))]
-        rgb = frame.to_ndarray(format="rgb24")
+        rgb = frame.to_ndarray(format="rgb24", interpolation=ACCURATE)
         rgb = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
         pictures.append(np.rot90(rgb, round(frame.rotation / 90)))
     return pictures
