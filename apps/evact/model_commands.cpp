@@ -47,10 +47,6 @@ void print_model(const Model& model, const fs::path& path, const NegativesReport
   }
 }
 
-Precision fastest_precision(const Config& config) {
-  return config.allow_bf16 && cpu_has_bf16() ? Precision::bf16 : Precision::fp32;
-}
-
 void print_unreadable(const std::vector<Unreadable>& unreadable) {
   if (!unreadable.empty()) std::cout << std::format("Unreadable videos, left out: {}\n", unreadable.size());
 }
@@ -100,7 +96,7 @@ void Calibrate::run() const {
   Config& config = loaded.config;
   config.accept = accept.value_or(config.accept);
   if (!windows.empty()) config.threshold_windows = windows;
-  const Compute resolved = compute.resolve(fastest_precision(config));
+  const Compute resolved = compute.resolve(fastest_precision(config.allow_bf16));
 
   std::vector<Unreadable> unreadable;
   if (data.empty()) {
@@ -135,7 +131,7 @@ void Enroll::run() const {
   if (!data.empty()) known = data_options.read({{data, Subset::train}}).front();
   if (!negatives.empty()) unknown = read_footage(negatives, {.roots = data_options.roots});
   const EnrollResult result =
-      enroll(loaded, known, unknown, compute.resolve(fastest_precision(loaded.config)));
+      enroll(loaded, known, unknown, compute.resolve(fastest_precision(loaded.config.allow_bf16)));
   save_model(loaded, path);
   print_model(loaded, path, result.negatives);
   print_unreadable(result.unreadable);

@@ -62,11 +62,10 @@ void Explain::run() const {
     throw Error("--class {}: the model has no such class; did you mean '{}'?", label,
                 closest(label, loaded.classes));
   if (start && end && *end <= *start) throw UsageError("--end must be after --start");
-  const Explanation result = explain(
+  const int shown = explain(
       loaded,
       {{.path = video, .start = start, .end = end}, position, compute.resolve(loaded.best_precision()), out});
-  std::cout << printable(
-                   std::format("{} shows the evidence for {}", out.string(), loaded.classes[result.label]))
+  std::cout << printable(std::format("{} shows the evidence for {}", out.string(), loaded.classes[shown]))
             << '\n';
 }
 

@@ -82,7 +82,7 @@ struct NodeRunner {
     return function.kind == op::Function::sqrt ? x().sqrt() : x().log();
   }
 
-  at::Tensor operator()(const op::Affine& affine) const { return x().mul(affine.scale).add(affine.shift); }
+  at::Tensor operator()(const op::Shift& shift) const { return x().add(shift.amount); }
 
   at::Tensor operator()(const op::Arithmetic& arithmetic) const {
     if (arithmetic.kind == op::Arithmetic::subtract) return x().sub(inputs[1]);

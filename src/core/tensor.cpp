@@ -87,6 +87,12 @@ Tensor stack_rows(const std::vector<Tensor>& matrices) {
   return stacked;
 }
 
+Tensor copy_rows(const Tensor& matrix, int64_t first, int64_t count) {
+  Tensor rows({count, matrix.shape().at(1)});
+  std::copy_n(matrix.row(first).data(), rows.size(), rows.data());
+  return rows;
+}
+
 Tensor mean_row(const Tensor& matrix) {
   const int64_t rows = matrix.shape().at(0);
   Tensor mean({1, matrix.shape().at(1)}, 0);

@@ -51,6 +51,12 @@ bool names_a_split(const fs::path& folder) {
   return names.contains(lower(folder.filename().string()));
 }
 
+/// None unless there are several: a lone "test" may be a class.
+std::vector<fs::path> splits_among(std::vector<fs::path> entries) {
+  std::erase_if(entries, [](const fs::path& entry) { return !names_a_split(entry) || !is_folder(entry); });
+  return entries.size() > 1 ? entries : std::vector<fs::path>();
+}
+
 void collect_videos(const fs::path& folder, int depth, bool allow_frames, std::vector<Video>& videos) {
   if (depth > max_depth)
     throw Error("{}: folders nest deeper than {}; is there a cycle of links?", folder.string(), max_depth);
@@ -110,9 +116,9 @@ std::vector<fs::path> list_frames(const fs::path& folder) {
 }
 
 std::vector<fs::path> find_splits(const fs::path& path) {
-  std::vector<fs::path> splits = is_folder(path) ? list_folder(path) : std::vector<fs::path>();
-  std::erase_if(splits, [](const fs::path& entry) { return !is_folder(entry) || !names_a_split(entry); });
-  return splits.size() > 1 ? splits : std::vector{path};
+  if (!is_folder(path)) return {path};
+  const std::vector<fs::path> splits = splits_among(list_folder(path));
+  return splits.empty() ? std::vector{path} : splits;
 }
 
 std::vector<Video> find_videos(const fs::path& path) {
@@ -131,7 +137,7 @@ Dataset read_class_folders(const fs::path& folder) {
                 loose->string());
   }
   std::erase_if(class_folders, std::not_fn(is_folder));
-  if (find_splits(folder).size() > 1) {
+  if (!splits_among(class_folders).empty()) {
     throw Error("{0} holds the splits of a data set and not classes; give one of them, such as {0}/train",
                 folder.string());
   }

@@ -22,10 +22,10 @@ Tensor comparable(const Tensor& embeddings, const Model& model, int threads) {
   std::vector<int> labels;
   for (const Example& example : model.examples) {
     if (example.label == negative_label) continue;
-    known.push_back(model.embed(example.features));
+    known.push_back(example.features);
     labels.insert(labels.end(), example.features.shape()[0], example.label);
   }
-  const Tensor rows = known.empty() ? embeddings : stack_rows(known);
+  const Tensor rows = known.empty() ? embeddings : model.embed(stack_rows(known));
   // The origin lies between the rejected videos and the known ones. About their own mean, few videos, or
   // those of a single action, would all point away from each other.
   std::vector<Tensor> around(5 + embeddings.shape()[0] / 3, mean_row(rows));

@@ -49,6 +49,8 @@ struct Lowering {
   const FusedStep& step;
   const Shape& shape;
   const std::vector<memory>& values;
+  /// Values in their other type, so that several readers share one conversion.
+  std::map<Value, memory>& converted;
   /// Of convolutions, and of the layers between them.
   Type compute_type;
   PackedWeights& weights;
@@ -60,11 +62,14 @@ struct Lowering {
   const memory& source(size_t input = 0) const { return values[node.inputs.at(input)]; }
   memory result(Type type) const { return plan.reserve(channels_last(shape, type)); }
 
-  memory convert(const memory& value, Type type) const {
+  memory source_as(Type type, size_t input = 0) const {
+    const memory& value = source(input);
     if (type_of(value) == type) return value;
-    const memory converted = plan.reserve(channels_last(value.get_desc().get_dims(), type));
-    return plan.append(dnnl::reorder::primitive_desc(value, converted, attributes()),
-                       {{DNNL_ARG_SRC, value}, {DNNL_ARG_DST, converted}});
+    memory& other = converted[node.inputs[input]];
+    if (other) return other;
+    other = plan.reserve(channels_last(value.get_desc().get_dims(), type));
+    return plan.append(dnnl::reorder::primitive_desc(value, other, attributes()),
+                       {{DNNL_ARG_SRC, value}, {DNNL_ARG_DST, other}});
   }
 
   memory vector(const std::string& name) const {
@@ -78,7 +83,7 @@ struct Lowering {
                 [=, kernel = std::move(kernel)] { kernel(block_of(destination), block_of(sources)...); });
     return destination;
   }
-  memory wide(size_t input = 0) const { return convert(source(input), Type::f32); }
+  memory wide(size_t input = 0) const { return source_as(Type::f32, input); }
 
   memory convolve(const op::Conv& conv, const memory& input) const {
     const memory destination = step.residual ? values[*step.residual] : result(type_of(input));
@@ -125,7 +130,7 @@ struct Lowering {
                        {{DNNL_ARG_SRC, left}, {DNNL_ARG_WEIGHTS, right}, {DNNL_ARG_DST, product}});
   }
 
-  memory operator()(const op::Conv& conv) const { return convolve(conv, convert(source(), compute_type)); }
+  memory operator()(const op::Conv& conv) const { return convolve(conv, source_as(compute_type)); }
   memory operator()(const op::Linear& linear) const {
     return convolve({linear.name, linear.channels, {}, true}, source());
   }
@@ -141,8 +146,8 @@ struct Lowering {
   }
   memory operator()(const op::Relu& relu) const { return elementwise(activation_of(relu)); }
   memory operator()(const op::Function& function) const { return elementwise(activation_of(function)); }
-  memory operator()(const op::Affine& affine) const {
-    return elementwise(algorithm::eltwise_linear, affine.scale, affine.shift);
+  memory operator()(const op::Shift& shift) const {
+    return elementwise(algorithm::eltwise_linear, 1, shift.amount);
   }
 
   memory operator()(const op::Add& /*add*/) const {
@@ -267,15 +272,15 @@ memory PackedWeights::get(const std::string& name, const memory::desc& wanted, d
 }
 
 Plan make_plan(const Graph& graph, const Shape& clip_shape, Precision precision, PackedWeights& weights,
-               const dnnl::stream& stream) {
+               dnnl::stream& stream) {
   const std::vector<Shape> shapes = graph.shapes(clip_shape);
   const Type type = precision == Precision::bf16 ? Type::bf16 : Type::f32;
-  dnnl::stream own = stream;
   Plan plan(channels_last(clip_shape, Type::f32), stream);
   std::vector<memory> values(graph.nodes.size());
   values[Graph::input] = plan.input();
+  std::map<Value, memory> converted;
   for (const FusedStep& step : fuse(graph)) {
-    const Lowering lowering{graph, step, shapes[step.node], values, type, weights, own, plan};
+    const Lowering lowering{graph, step, shapes[step.node], values, converted, type, weights, stream, plan};
     values[step.result] = std::visit(lowering, lowering.node.op);
   }
   std::map<Value, memory> outputs;

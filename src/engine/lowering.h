@@ -19,6 +19,6 @@ class PackedWeights {
 
 /// `graph` is simplified for inference, and `clip_shape` is 1,C,T,H,W.
 Plan make_plan(const Graph& graph, const Shape& clip_shape, Precision precision, PackedWeights& weights,
-               const dnnl::stream& stream);
+               dnnl::stream& stream);
 
 }  // namespace evact

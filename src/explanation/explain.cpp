@@ -59,7 +59,7 @@ cv::Mat draw_panel(const EvidenceTrace& trace, int width, const std::string& ver
 
 }  // namespace
 
-Explanation explain(const Model& model, const ExplainRequest& request) {
+int explain(const Model& model, const ExplainRequest& request) {
   const Config& config = model.config;
   const Video& video = request.video;
   const ClipLoader loader(config.input);
@@ -69,22 +69,23 @@ Explanation explain(const Model& model, const ExplainRequest& request) {
   const int width = std::max(size.width, narrowest);
   VideoWriter writer(request.out, width, size.height + panel_height, frame_rate);
 
-  Explanation result;
+  Opinion opinion;
   Recogniser(model, loader, request.compute, Caching::off)
       .run({video}, {config.open_set_views}, [&](const Video& /*video*/, const Outcome& outcome) {
         if (!outcome.opinion) throw Error("{}", outcome.failure);
-        result = {*outcome.opinion, request.label.value_or(outcome.opinion->best())};
+        opinion = *outcome.opinion;
       });
+  const int label = request.label.value_or(opinion.best());
   // An imported model has no threshold yet, and can still show its evidence.
   const bool decides = !model.thresholds.empty();
   const Precision precision = request.compute.precision;
-  const bool unknown = decides && model.threshold(precision).rejects(result.opinion);
+  const bool unknown = decides && model.threshold(precision).rejects(opinion);
   const EvidenceTrace trace = trace_evidence(
-      model, loader, video, result.label, size.aspectRatio(),
+      model, loader, video, label, size.aspectRatio(),
       decides ? &model.threshold(precision, config.input.clip_seconds()) : nullptr, request.compute.threads);
 
-  const cv::Mat panel = draw_panel(trace, width, describe_decision(result.opinion, model.classes, unknown),
-                                   model.classes[result.label]);
+  const cv::Mat panel =
+      draw_panel(trace, width, describe_decision(opinion, model.classes, unknown), model.classes[label]);
   const double duration = loader.duration(video);
   const int frames = std::max(1, cvRound(duration * frame_rate));
   cv::Mat canvas(size.height + panel_height, width, CV_8UC3, ground);
@@ -100,7 +101,7 @@ Explanation explain(const Model& model, const ExplainRequest& request) {
     progress.update(number + 1);
   });
   writer.finish();
-  return result;
+  return label;
 }
 
 }  // namespace evact

@@ -45,6 +45,27 @@ void join_copies(Dataset& dataset, const ClipLoader& loader, int threads) {
         joined));
 }
 
+/// Gives the stored examples of footage that comes again its new label. False if there are none.
+/// `positions` finds them by their digest.
+bool revise(Model& model, const std::multimap<std::string, size_t>& positions, const Example& again,
+            const Video& video) {
+  const auto [first, end] = positions.equal_range(again.digest);
+  if (first == end || again.use == Example::validation) return first != end;
+  if (const int earlier = model.examples[first->second].label; earlier != again.label) {
+    const auto name = [&](int label) {
+      return label == negative_label ? "a negative" : "'" + model.classes[label] + "'";
+    };
+    warn(std::format("{}: the same footage came before as {}; it now counts as {}", video.name(),
+                     name(earlier), name(again.label)));
+  }
+  for (auto entry = first; entry != end; ++entry) {
+    Example& stored = model.examples[entry->second];
+    stored.label = again.label;
+    if (stored.use == Example::validation) stored.use = again.use;
+  }
+  return true;
+}
+
 }  // namespace
 
 ExampleCollector::ExampleCollector(Model& model, const ClipLoader& loader, const Compute& compute)
@@ -72,21 +93,21 @@ void ExampleCollector::add_negatives(const Dataset& negatives, Example::Use use)
 void ExampleCollector::collect(const Dataset& dataset, Example::Use use, const Cutter& cut) {
   const ClassIndex classes(model_.classes);
   std::vector<Example>& examples = model_.examples;
-  positions_.clear();
-  for (size_t i = 0; const Example& example : examples) positions_.emplace(example.digest, i++);
+  std::multimap<std::string, size_t> positions;
+  for (size_t i = 0; const Example& example : examples) positions.emplace(example.digest, i++);
   size_t next = examples.size();
   std::vector<Video> pieces;
   int repeats = 0;
   for (const Video& video : dataset.videos) {
     const Example example{classes.find(video.label).value_or(negative_label), group_number(video, loader_),
                           use, short_digest(video, loader_)};
-    if (revise(example, video)) {
+    if (revise(model_, positions, example, video)) {
       ++repeats;
       continue;
     }
     for (const Video& piece : cut(video)) {
       pieces.push_back(piece);
-      positions_.emplace(example.digest, examples.size());
+      positions.emplace(example.digest, examples.size());
       examples.push_back(example);
     }
   }
@@ -103,24 +124,6 @@ void ExampleCollector::collect(const Dataset& dataset, Example::Use use, const C
     unreadable_.push_back({video.name(), encoding.failure});
   });
   std::erase_if(examples, [](const Example& example) { return example.features.size() == 0; });
-}
-
-bool ExampleCollector::revise(const Example& again, const Video& video) {
-  const auto [first, end] = positions_.equal_range(again.digest);
-  if (first == end || again.use == Example::validation) return first != end;
-  if (const int earlier = model_.examples[first->second].label; earlier != again.label) {
-    const auto name = [&](int label) {
-      return label == negative_label ? "a negative" : "'" + model_.classes[label] + "'";
-    };
-    warn(std::format("{}: the same footage came before as {}; it now counts as {}", video.name(),
-                     name(earlier), name(again.label)));
-  }
-  for (auto entry = first; entry != end; ++entry) {
-    Example& stored = model_.examples[entry->second];
-    stored.label = again.label;
-    if (stored.use == Example::validation) stored.use = again.use;
-  }
-  return true;
 }
 
 size_t remove_trained_videos(Dataset& dataset, const Model& model, const ClipLoader& loader) {

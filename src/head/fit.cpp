@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <set>
 
 #include "costs.h"
@@ -29,8 +28,7 @@ struct ViewRows {
 /// Some of the feature's channels, centred, with each part scaled to its weight.
 class Selection {
  public:
-  Selection(const ViewRows& views, const std::vector<FeaturePart>& parts, bool scene) {
-    const Tensor centres = class_centres(views.rows, views.labels, views.classes + 1);
+  Selection(const ViewRows& views, const Tensor& centres, const std::vector<FeaturePart>& parts, bool scene) {
     int64_t first = 0;
     for (const FeaturePart& part : parts) {
       if ((part.use == FeaturePart::scene) == scene) add(views, centres, part, first);
@@ -115,10 +113,6 @@ Weights train_linear(const ViewRows& views, const Config& config, int threads) {
   return trainer.model_weights();
 }
 
-double dot(std::span<const float> a, std::span<const float> b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
-
 /// How far a class's centre lifts its own logit above the others, on average.
 double mean_margin(const Tensor& kernel, const Tensor& centres) {
   const int64_t classes = kernel.shape()[0];
@@ -161,11 +155,13 @@ Weights fit_head(const std::vector<const Example*>& examples, int classes, const
   const int64_t width = views.rows.shape()[1];
 
   const std::vector<FeaturePart> parts = describe_encoder(config.network).parts;
-  const Selection selection(views, parts, false);
+  const Tensor plain_centres = class_centres(views.rows, views.labels, classes + 1);
+  const Selection selection(views, plain_centres, parts, false);
   const Tensor rows = selection.apply(views.rows);
   const Tensor centres = class_centres(rows, views.labels, classes + 1);
   // What differs within a class says nothing of it, and what goes with the scene is not to be trusted.
-  const Tensor with_scene = cross_products(Selection(views, parts, true).apply(views.rows), rows);
+  const Tensor with_scene =
+      cross_products(Selection(views, plain_centres, parts, true).apply(views.rows), rows);
   set_length(with_scene, config.head.scene_penalty);
   const Whitening whitening(stack_rows({within_class_scatter(rows, views.labels, centres), with_scene}),
                             config.head.shrinkage, threads);

@@ -81,9 +81,7 @@ Tensor views_within(const Tensor& logits, std::optional<double> window, const Pr
   const int64_t views = logits.shape()[0];
   const int64_t count =
       window ? std::clamp<int64_t>(std::lround(*window / input.clip_seconds()), 1, views) : views;
-  Tensor middle({count, logits.shape()[1]});
-  std::copy_n(logits.row((views - count + 1) / 2).data(), middle.size(), middle.data());
-  return middle;
+  return copy_rows(logits, (views - count + 1) / 2, count);
 }
 
 void check_every_class_trains(const Model& model, const std::string& source) {

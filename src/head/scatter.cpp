@@ -27,10 +27,11 @@ Tensor within_class_scatter(const Tensor& rows, const std::vector<int>& labels, 
   return scatter;
 }
 
-double sum_of_squares(const Tensor& tensor) {
-  const std::span<const float> values = tensor.values();
-  return std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
+double dot(std::span<const float> a, std::span<const float> b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
+
+double sum_of_squares(const Tensor& tensor) { return dot(tensor.values(), tensor.values()); }
 
 void multiply(const Tensor& tensor, double factor) {
   for (float& value : tensor.values()) value *= static_cast<float>(factor);

@@ -14,7 +14,7 @@ struct Term {
   Term with(Op op, Term other) const { return {graph, graph->add(std::move(op), {value, other.value})}; }
 
   Term operator+(Term other) const { return with(op::Add{}, other); }
-  Term operator+(double shift) const { return then(op::Affine{1, shift}); }
+  Term operator+(double shift) const { return then(op::Shift{shift}); }
   Term operator-(Term other) const { return with(op::Arithmetic{op::Arithmetic::subtract}, other); }
   Term operator*(Term other) const { return with(op::Arithmetic{op::Arithmetic::multiply}, other); }
   Term operator/(Term other) const { return with(op::Arithmetic{op::Arithmetic::divide}, other); }

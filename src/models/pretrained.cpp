@@ -15,7 +15,7 @@ bool contains(std::string_view text, std::string_view part) {
 }
 
 bool is_training_only(std::string_view name) {
-  return name == "examples" || is_debias_parameter(name) || name.ends_with(".num_batches_tracked");
+  return name == examples_name || is_debias_parameter(name) || name.ends_with(".num_batches_tracked");
 }
 
 /// Hands out stored tensors, and notices those that nobody asked for.

@@ -115,8 +115,8 @@ struct Translator {
     return {times(onnx.node("Mul", {x, onnx.node("Add", {erf, onnx.single(1)})}), 0.5)};
   }
 
-  Written operator()(const op::Affine& affine) const {
-    return {onnx.node("Add", {times(last(), affine.scale), onnx.single(affine.shift)})};
+  Written operator()(const op::Shift& shift) const {
+    return {onnx.node("Add", {last(), onnx.single(shift.amount)})};
   }
   Written operator()(const op::Mean& over) const {
     return {mean(last(), over.over == op::Mean::channels ? Shape{4} : Shape{2, 3})};

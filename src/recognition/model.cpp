@@ -135,7 +135,7 @@ const Threshold& Model::threshold(Precision precision, std::optional<double> win
 
 Precision Model::best_precision() const {
   const bool fitted = std::ranges::count(thresholds, Precision::bf16, &Threshold::precision) > 0;
-  return fitted && config.allow_bf16 && cpu_has_bf16() ? Precision::bf16 : Precision::fp32;
+  return fastest_precision(fitted && config.allow_bf16);
 }
 
 Model load_model(const fs::path& path) {

@@ -1,10 +1,10 @@
 #include "evact/recognition/recogniser.h"
 
 #include "evact/core/console.h"
+#include "evact/core/error.h"
 #include "evact/core/text.h"
 #include "evact/data/classes.h"
 #include "evact/engine/engine.h"
-#include "evact/video/reader.h"
 
 namespace evact {
 

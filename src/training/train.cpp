@@ -231,8 +231,7 @@ void check_folder(const TrainRequest& request, bool resumes) {
 
 Precision choose_precision(const TrainRequest& request, const std::optional<Checkpoint>& stored) {
   if (request.precision) return *request.precision;
-  const bool wanted = stored ? stored->precision == Precision::bf16 : request.config.allow_bf16;
-  return wanted && cpu_has_bf16() ? Precision::bf16 : Precision::fp32;
+  return fastest_precision(stored ? stored->precision == Precision::bf16 : request.config.allow_bf16);
 }
 
 }  // namespace
@@ -251,7 +250,7 @@ TrainResult train(TrainRequest request) {
   const ClipLoader loader(request.config.input);
   Run run{request.folder,
           prepare_data(request, loader, result.unreadable),
-          prepare_negatives(request, loader, result.unreadable),
+          prepare_negatives(request.negatives, loader, request.threads, result.unreadable),
           loader,
           {choose_precision(request, stored), request.threads}};
   for (const Video& video : run.negatives.videos)

@@ -69,13 +69,12 @@ Split prepare_data(TrainRequest request, const ClipLoader& loader, std::vector<U
   return split;
 }
 
-Dataset prepare_negatives(TrainRequest request, const ClipLoader& loader,
+Dataset prepare_negatives(std::optional<Dataset> negatives, const ClipLoader& loader, int threads,
                           std::vector<Unreadable>& unreadable) {
-  if (!request.negatives) return {};
-  std::ranges::move(set_aside_unreadable(*request.negatives, loader, request.threads),
-                    std::back_inserter(unreadable));
-  if (request.negatives->videos.empty()) throw Error("{}: no video is readable", request.negatives->source);
-  return *request.negatives;
+  if (!negatives) return {};
+  std::ranges::move(set_aside_unreadable(*negatives, loader, threads), std::back_inserter(unreadable));
+  if (negatives->videos.empty()) throw Error("{}: no video is readable", negatives->source);
+  return *negatives;
 }
 
 }  // namespace evact

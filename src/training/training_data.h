@@ -8,7 +8,7 @@ namespace evact {
 Split prepare_data(TrainRequest request, const ClipLoader& loader, std::vector<Unreadable>& unreadable);
 
 /// The readable ones, if any were given.
-Dataset prepare_negatives(TrainRequest request, const ClipLoader& loader,
+Dataset prepare_negatives(std::optional<Dataset> negatives, const ClipLoader& loader, int threads,
                           std::vector<Unreadable>& unreadable);
 
 }  // namespace evact

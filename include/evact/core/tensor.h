@@ -48,6 +48,7 @@ Tensor to_channels_last(const Tensor& clips);
 
 /// Matrices of one width, one below the other. There must be at least one.
 Tensor stack_rows(const std::vector<Tensor>& matrices);
+Tensor copy_rows(const Tensor& matrix, int64_t first, int64_t count);
 /// The mean of a matrix's rows, as one row.
 Tensor mean_row(const Tensor& matrix);
 

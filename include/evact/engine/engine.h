@@ -11,6 +11,10 @@ namespace evact {
 /// Whether this CPU computes in bf16 itself. Emulated bf16 is slower than fp32.
 bool cpu_has_bf16();
 
+inline Precision fastest_precision(bool allow_bf16) {
+  return allow_bf16 && cpu_has_bf16() ? Precision::bf16 : Precision::fp32;
+}
+
 /// The CPUs that this process may use: its affinity or OMP_NUM_THREADS, within a container's quota.
 int available_threads();
 

@@ -12,13 +12,7 @@ struct ExplainRequest {
   fs::path out;
 };
 
-struct Explanation {
-  /// Of the whole video, as predict gives it.
-  Opinion opinion;
-  int label = 0;
-};
-
-/// Writes the video with a heat map of the evidence, above a timeline of it.
-Explanation explain(const Model& model, const ExplainRequest& request);
+/// Writes the video with a heat map of the evidence, above a timeline of it. Gives the class that it shows.
+int explain(const Model& model, const ExplainRequest& request);
 
 }  // namespace evact

@@ -55,10 +55,9 @@ struct Relu {};
 struct Function {
   enum Kind { gelu, sqrt, log } kind;
 };
-/// scale * x + shift.
-struct Affine {
-  double scale = 1;
-  double shift = 0;
+/// Adds a constant.
+struct Shift {
+  double amount = 0;
 };
 /// Of two values of one shape.
 struct Add {};
@@ -125,7 +124,7 @@ struct ShuffleTime {};
 /// Consumers visit this exhaustively, so an operation that one of them lacks fails to compile.
 using Op =
     std::variant<op::Input, op::Conv, op::BatchNorm, op::LayerNorm, op::ChannelScale, op::Relu, op::Function,
-                 op::Affine, op::Add, op::Arithmetic, op::Mean, op::Trim, op::Coordinate, op::Tokens,
+                 op::Shift, op::Add, op::Arithmetic, op::Mean, op::Trim, op::Coordinate, op::Tokens,
                  op::Patches, op::ClassToken, op::Attention, op::Concat, op::MaxPool, op::AveragePool,
                  op::GlobalAverage, op::Linear, op::Distance, op::Dropout, op::ShuffleTime>;
 

@@ -21,15 +21,11 @@ class ExampleCollector {
   using Cutter = std::function<std::vector<Video>(const Video&)>;
 
   void collect(const Dataset& dataset, Example::Use use, const Cutter& cut);
-  /// Gives the stored examples of footage that comes again its new label. False if there are none.
-  bool revise(const Example& again, const Video& video);
 
   Model& model_;
   const ClipLoader& loader_;
   VideoEncoder encoder_;
   int threads_;
-  /// Of the examples, by their digest.
-  std::multimap<std::string, size_t> positions_;
   std::vector<Unreadable> unreadable_;
 };
 

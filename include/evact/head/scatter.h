@@ -12,6 +12,7 @@ Tensor class_centres(const Tensor& rows, const std::vector<int>& labels, int cou
 /// Each row less the centre of its label, scaled so that all squares add up to 1.
 Tensor within_class_scatter(const Tensor& rows, const std::vector<int>& labels, const Tensor& centres);
 
+double dot(std::span<const float> a, std::span<const float> b);
 double sum_of_squares(const Tensor& tensor);
 /// In place.
 void multiply(const Tensor& tensor, double factor);

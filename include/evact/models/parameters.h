@@ -11,6 +11,9 @@ namespace evact {
 /// all of it, so that the network starts as exactly the image network.
 enum class Inflation { mean, centre };
 
+/// The one tensor of a model file that is no weight: the features of its stored videos.
+inline const std::string examples_name = "examples";
+
 /// Gives each parameter that `weights` lacks its starting value, which depends only on its name and the seed.
 void initialise_missing(const Graph& graph, uint64_t seed, Weights& weights);
 
