@@ -1,3 +1,7 @@
+if(EVACT_CORE_ONLY)
+  return()
+endif()
+
 add_executable(evact
   evact/main.cpp evact/model_commands.cpp evact/options.cpp evact/picture_commands.cpp evact/probe.cpp
   evact/result_commands.cpp)

@@ -1,11 +1,16 @@
 # A module is one library: public headers in include/evact/NAME, the rest in src/NAME.
 # It may use only the modules above it.
 function(evact_module name)
+  add_library(evact_${name} STATIC)
+  target_include_directories(evact_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  evact_extend(${name} ${ARGN})
+endfunction()
+
+function(evact_extend name)
   cmake_parse_arguments(PARSE_ARGV 1 module "" "" "USES;LIBRARIES;SOURCES")
   list(TRANSFORM module_USES PREPEND evact_)
   list(TRANSFORM module_SOURCES PREPEND ${name}/)
-  add_library(evact_${name} STATIC ${module_SOURCES})
-  target_include_directories(evact_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  target_sources(evact_${name} PRIVATE ${module_SOURCES})
   target_link_libraries(evact_${name} PUBLIC ${module_USES} PRIVATE ${module_LIBRARIES})
 endfunction()
 
@@ -18,23 +23,22 @@ function(evact_embed name path)
   target_include_directories(evact_${name} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
 
-evact_module(core
+include(cmake/core_modules.cmake)
+if(EVACT_CORE_ONLY)
+  return()
+endif()
+
+evact_extend(core
   LIBRARIES ICU::uc indicators::indicators mimalloc OpenSSL::Crypto
-  SOURCES console.cpp csv.cpp error.cpp files.cpp random.cpp sha256.cpp tensor.cpp text.cpp)
-target_link_libraries(evact_core PUBLIC magic_enum::magic_enum nlohmann_json::nlohmann_json Threads::Threads)
+  SOURCES console.cpp csv.cpp sha256.cpp text.cpp)
+set_source_files_properties(core/memory.cpp PROPERTIES COMPILE_DEFINITIONS EVACT_MIMALLOC)
 
 evact_module(weights USES core
   LIBRARIES CURL::libcurl PkgConfig::libzip
   SOURCES elements.cpp fetch.cpp http.cpp npy.cpp pickle.cpp pth.cpp safetensors.cpp)
 
-evact_module(graph USES core
-  SOURCES graph.cpp passes.cpp)
-
-evact_module(openset USES core
-  SOURCES calibration.cpp evidence.cpp intervals.cpp metrics.cpp open_f1.cpp roc.cpp scores.cpp)
-
-evact_module(models USES graph openset
-  SOURCES debias.cpp initialise.cpp motion.cpp network.cpp pretrained.cpp recipe.cpp resnet.cpp vit.cpp)
+evact_extend(openset
+  SOURCES calibration.cpp intervals.cpp metrics.cpp open_f1.cpp roc.cpp scores.cpp)
 
 evact_module(video USES core
   LIBRARIES PkgConfig::FFmpeg opencv_core
@@ -46,10 +50,6 @@ evact_module(data USES video
           loader.cpp pictures.cpp pieces.cpp pixels.cpp sampler.cpp split.cpp transforms.cpp)
 # Their loops must be vectorised, and give the same pixels on every CPU.
 set_source_files_properties(video/yuv420.cpp data/pixels.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
-
-evact_module(autograd USES models
-  LIBRARIES libtorch mimalloc
-  SOURCES attribution.cpp interpreter.cpp losses.cpp optimiser.cpp runtime.cpp trainer.cpp whitening.cpp)
 
 evact_module(engine USES graph
   LIBRARIES DNNL::dnnl OpenMP::OpenMP_CXX

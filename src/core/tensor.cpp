@@ -3,21 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
-#include <mimalloc.h>
-
 #include "evact/core/error.h"
+#include "evact/core/memory.h"
 
 namespace evact {
 namespace {
 
 constexpr int64_t max_elements = int64_t{1} << 31;
-constexpr size_t cache_line = 64;
 
-// mimalloc keeps freed pages for a while, so a stream of large clips does not fault each page anew.
 std::shared_ptr<float> allocate(int64_t count) {
-  void* memory = mi_malloc_aligned(count * sizeof(float), cache_line);
-  if (memory == nullptr) throw std::bad_alloc();
-  return {static_cast<float*>(memory), mi_free};
+  return {static_cast<float*>(allocate_array(count * sizeof(float))), free_array};
 }
 
 }  // namespace

@@ -3,9 +3,8 @@
 #include <ATen/ops/tensor.h>
 #include <magic_enum/magic_enum.hpp>
 
-#include "evact/engine/engine.h"
-#include "evact/recognition/config.h"
 #include "support/golden.h"
+#include "support/recipes.h"
 
 namespace evact::test {
 namespace {
@@ -116,9 +115,8 @@ TEST(Losses, ThePapersHsicPushesBranchOneAwayAndPullsTheOtherAfterIt) {
 
 TEST(Debiasing, TheShuffleActsOnlyWithATemporalKernel) {
   for (const int kernel : {1, 3}) {
-    Config config = load_config("demo");
-    config.debias.temporal_kernel = kernel;
-    const Graph graph = describe_network(config.network.for_fine_tuning(), 3, config.debias);
+    const Graph graph =
+        describe_network(tiny_network, 3, {.enabled = true, .temporal_kernel = kernel, .channels = 32});
     const TorchTensors parameters = load_parameters(graph, filled_weights(graph));
     const Tensor clips = random_tensor({4, 8, 32, 32, 3}, 1);
     const auto feature = [&](std::vector<int> order) {
@@ -143,6 +141,7 @@ TEST(Gradients, OfConvolutionsAreRightInEveryPrecisionHoweverSmallTheInput) {
                            padded({1, 7, 7}, {4, 2, 2}),
                            padded({7, 1, 1}, {4, 1, 1}),
                            padded({3, 7, 7}, {1, 2, 2})};
+  const bool cpu_has_bf16 = __builtin_cpu_supports("avx512bf16");
   for (int seed = 0; seed < 300; ++seed) {
     Random random(seed);
     const Window& window = windows[seed % windows.size()];
@@ -162,7 +161,7 @@ TEST(Gradients, OfConvolutionsAreRightInEveryPrecisionHoweverSmallTheInput) {
       return std::array{kernel.grad(), x.grad()};
     };
     const auto exact = gradients(at::kDouble, Precision::fp32);  // LibTorch's own loops, not oneDNN's
-    for (const Precision precision : {Precision::fp32, cpu_has_bf16() ? Precision::bf16 : Precision::fp32}) {
+    for (const Precision precision : {Precision::fp32, cpu_has_bf16 ? Precision::bf16 : Precision::fp32}) {
       const auto actual = gradients(at::kFloat, precision);
       for (const int i : {0, 1}) {
         EXPECT_LT(actual[i].sub(exact[i]).norm().div(exact[i].norm()).item<double>(), 0.02)
@@ -211,19 +210,21 @@ class GoldenStep : public ::testing::TestWithParam<const char*> {
 };
 
 TEST_P(GoldenStep, MatchesTheReference) {
-  Config config = load_config("dear-" + expected_["model"].get<std::string>());
-  config.network.dropout = config.debias.dropout = 0;
-  config.debias.temporal_kernel = expected_["debias_head"] == "2023" ? 3 : 1;
-  if (expected_["alternative"]) config.objective.hsic_form = HsicForm::reference_alternating;
-  const Graph graph = describe_network(config.network, 101, config.debias);
+  NetworkOptions network = dear_network(expected_["model"]);
+  network.dropout = 0;
+  const int temporal_kernel = expected_["debias_head"] == "2023" ? 3 : 1;
+  Objective objective;
+  if (expected_["alternative"]) objective.hsic_form = HsicForm::reference_alternating;
+  const Graph graph =
+      describe_network(network, 101, {.enabled = true, .temporal_kernel = temporal_kernel, .dropout = 0});
   TorchTensors parameters = load_parameters(graph, filled_weights(graph));
   const Tensor clips = to_channels_last(filled_input(expected_["input_shape"]));
 
   Random unused(0);
   const TorchTensors outputs = interpret(graph, parameters, borrow(clips), loss_inputs(graph),
                                          {Precision::fp32, &unused, expected_["permutation"]});
-  const TorchTensors terms = loss_terms(outputs, labels_of(expected_["labels"]), config.objective,
-                                        annealing_weight(config.objective, 30, 50), expected_["iter"]);
+  const TorchTensors terms = loss_terms(outputs, labels_of(expected_["labels"]), objective,
+                                        annealing_weight(objective, 30, 50), expected_["iter"]);
   check_losses(terms);
   expect_near(to_host(outputs.at(output::logits).narrow(1, 0, 8)).values(), expected_["logits_first8"], 1e-4);
   for (const auto& [name, values] : expected_["bn_after_step_first4"].items()) {
@@ -253,7 +254,7 @@ class GoldenStages : public ::testing::TestWithParam<const char*> {};
 
 TEST_P(GoldenStages, EveryStageHasTheReferencesShapeAndStatistics) {
   const json expected = golden(GetParam() + std::string(".json"))["cases"]["small"];
-  const Graph graph = describe_network(load_config(std::string("dear-") + GetParam()).network, 101);
+  const Graph graph = describe_network(dear_network(GetParam()), 101);
   std::vector<std::string> names;
   for (const json& stage : expected["stages"]) names.push_back(stage["name"]);
   const Tensor clips = to_channels_last(filled_input(expected["input_shape"]));

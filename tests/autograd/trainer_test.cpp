@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "evact/recognition/config.h"
 #include "support/golden.h"
+#include "support/recipes.h"
 
 namespace evact::test {
 namespace {
@@ -35,7 +35,7 @@ class TrainerTest : public ::testing::Test {
     EXPECT_LT(largest_difference(expected, state.at(name)), 2e-6) << name;
   }
 
-  NetworkOptions network_ = load_config("demo").network.for_fine_tuning();
+  NetworkOptions network_ = tiny_network;
   Graph graph_ = describe_network(network_, 3);
   Weights start_ = filled_weights(graph_);
   Batch batch_{random_tensor({4, 8, 32, 32, 3}, 1), {0, 1, 2, 0}};

@@ -97,19 +97,4 @@ void write_moving_classes(const fs::path& folder, const std::vector<std::string>
 
 std::string bytes_of_file(const fs::path& path) { return std::string(MappedFile(path).bytes()); }
 
-Tensor random_tensor(const Shape& shape, uint64_t seed) {
-  Tensor tensor(shape);
-  Random random(seed);
-  for (float& value : tensor.values()) value = static_cast<float>(random.normal());
-  return tensor;
-}
-
-double largest_difference(const Tensor& a, const Tensor& b) {
-  if (a.shape() != b.shape() || !all_finite(a) || !all_finite(b)) return INFINITY;
-  double largest = 0;
-  for (int64_t i = 0; i < a.size(); ++i)
-    largest = std::max<double>(largest, std::abs(a.data()[i] - b.data()[i]));
-  return largest;
-}
-
 }  // namespace evact::test

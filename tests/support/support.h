@@ -7,7 +7,7 @@
 
 #include "evact/core/error.h"
 #include "evact/core/files.h"
-#include "evact/core/tensor.h"
+#include "support/tensors.h"
 
 namespace evact::test {
 
@@ -66,7 +66,5 @@ void write_moving_classes(const fs::path& folder, const std::vector<std::string>
                           int first_seed = 0);
 
 std::string bytes_of_file(const fs::path& path);
-Tensor random_tensor(const Shape& shape, uint64_t seed);
-double largest_difference(const Tensor& a, const Tensor& b);
 
 }  // namespace evact::test
