@@ -61,7 +61,7 @@ enter_environment() {
   install_packages build
   export PATH=$deps/build/bin:$PATH
   export CMAKE_PREFIX_PATH=$deps/build
-  export PKG_CONFIG_PATH=$deps/build/lib/pkgconfig
+  export PKG_CONFIG_PATH=$deps/build/lib/pkgconfig:$deps/build/share/pkgconfig
   export CXX=$deps/build/bin/g++
   export CCACHE_DIR=${CCACHE_DIR:-$deps/ccache}
 }

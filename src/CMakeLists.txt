@@ -33,6 +33,8 @@ evact_extend(core
   SOURCES console.cpp csv.cpp sha256.cpp text.cpp)
 set_source_files_properties(core/memory.cpp PROPERTIES COMPILE_DEFINITIONS EVACT_MIMALLOC)
 
+evact_extend(graph SOURCES steps.cpp)
+
 evact_module(weights USES core
   LIBRARIES CURL::libcurl PkgConfig::libzip
   SOURCES elements.cpp fetch.cpp http.cpp npy.cpp pickle.cpp pth.cpp safetensors.cpp)
@@ -42,18 +44,20 @@ evact_extend(openset
 
 evact_module(video USES core
   LIBRARIES PkgConfig::FFmpeg opencv_core
-  SOURCES converter.cpp decoder.cpp frame_index.cpp reader.cpp writer.cpp yuv420.cpp)
+  SOURCES connection.cpp converter.cpp decoder.cpp frame_index.cpp frame_stream.cpp reader.cpp source.cpp writer.cpp
+          yuv420.cpp)
 
 evact_module(data USES video
-  LIBRARIES opencv_core opencv_imgcodecs opencv_imgproc
-  SOURCES classes.cpp colour_jitter.cpp dataset.cpp folders.cpp folds.cpp footage.cpp inspection.cpp lists.cpp
-          loader.cpp pictures.cpp pieces.cpp pixels.cpp sampler.cpp split.cpp transforms.cpp)
+  LIBRARIES opencv_core opencv_imgcodecs opencv_imgproc PkgConfig::Pango
+  SOURCES classes.cpp colour_jitter.cpp dataset.cpp folders.cpp folds.cpp footage.cpp framing.cpp inspection.cpp
+          lettering.cpp lists.cpp loader.cpp pictures.cpp pieces.cpp pixels.cpp sampler.cpp samples.cpp split.cpp
+          transforms.cpp)
 # Their loops must be vectorised, and give the same pixels on every CPU.
 set_source_files_properties(video/yuv420.cpp data/pixels.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
 
 evact_module(engine USES graph
   LIBRARIES DNNL::dnnl OpenMP::OpenMP_CXX
-  SOURCES arena.cpp engine.cpp fusion.cpp kernels.cpp lowering.cpp plan.cpp)
+  SOURCES arena.cpp engine.cpp fusion.cpp kernels.cpp lowering.cpp plan.cpp program.cpp sliding.cpp)
 set_source_files_properties(engine/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 evact_module(recognition USES data engine models openset weights
@@ -61,6 +65,19 @@ evact_module(recognition USES data engine models openset weights
           recogniser.cpp)
 foreach(config dear-i3d dear-slowfast default demo quick)
   evact_embed(recognition ${PROJECT_SOURCE_DIR}/configs/${config}.json)
+endforeach()
+
+evact_module(stream USES recognition
+  SOURCES decision.cpp event_files.cpp events.cpp hysteresis.cpp labeller.cpp timeline.cpp)
+target_link_libraries(evact_stream PUBLIC opencv_core)
+
+evact_module(live USES stream
+  LIBRARIES opencv_highgui opencv_imgproc PkgConfig::xcb
+  SOURCES capture.cpp dashboard.cpp follower.cpp inbox.cpp learner.cpp live.cpp metrics.cpp recorder.cpp reel.cpp
+          server.cpp teacher.cpp unknown_clips.cpp window.cpp workers.cpp)
+target_include_directories(evact_live SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})
+foreach(file page.html page.js)
+  evact_embed(live ${CMAKE_CURRENT_SOURCE_DIR}/live/${file})
 endforeach()
 
 evact_module(head USES autograd recognition

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "evact/stream/options.h"
 #include "options.h"
 
 namespace evact::cli {
@@ -87,6 +88,31 @@ struct Predict {
   fs::path model;
   std::vector<fs::path> videos;
   fs::path embeddings;
+  bool timeline = false;
+  StreamOptions stream;
+  std::vector<fs::path> events;
+  bool json = false;
+  bool overwrite = false;
+  ComputeOptions compute;
+  void run() const;
+};
+
+struct Live {
+  fs::path model;
+  std::vector<std::string> sources;
+  std::vector<std::string> options;
+  double timeout = 2;
+  StreamOptions stream;
+  std::vector<fs::path> events;
+  bool no_window = false;
+  fs::path record;
+  std::string serve;
+  fs::path save_unknown;
+  double budget = 1000;  // MB
+  fs::path teach;
+  std::vector<std::string> classes;
+  fs::path out;
+  ConfigOptions config;
   bool json = false;
   bool overwrite = false;
   ComputeOptions compute;

@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "evact/core/console.h"
 #include "evact/core/error.h"
+#include "evact/video/source.h"
 
 namespace evact::cli {
 namespace {
@@ -108,6 +109,21 @@ CLI::Option* add_options(CLI::App& app, ConfigOptions& options) {
       ->type_name("CONFIG");
 }
 
+std::vector<CLI::Option*> add_options(CLI::App& app, StreamOptions& options, std::vector<fs::path>& events) {
+  return {app.add_option("--events", events,
+                         "Write the events to a .jsonl, .csv or .vtt file; it may be repeated")
+              ->allow_extra_args(false)
+              ->type_name("FILE"),
+          app.add_option("--step", options.step, "From one window to the next")
+              ->check(seconds())
+              ->type_name("SECONDS"),
+          app.add_option("--smoothing", options.smoothing, "Average the windows that ended within this time")
+              ->check(CLI::Range(0.0, 60.0).description(""))
+              ->type_name("SECONDS"),
+          app.add_option("--threshold", options.threshold, "In place of the model's")
+              ->check(CLI::Range(0.0, 1.0))};
+}
+
 void add_train(CLI::App& program) {
   auto [app, train] =
       add_command<Train>(program, "train", "Train a model and fit its thresholds", "train clips --out run");
@@ -176,9 +192,57 @@ void add_predict(CLI::App& program) {
   add_videos(app, predict.videos);
   app.add_option("--embeddings", predict.embeddings, "Also write features, a row for each line of output")
       ->type_name("FILE.npy");
+  auto* timeline = app.add_flag("--timeline", predict.timeline, "Label each window of a long recording");
+  for (CLI::Option* option : add_options(app, predict.stream, predict.events)) option->needs(timeline);
   add_json(app, predict.json);
   add_overwrite(app, predict.overwrite);
   add_options(app, predict.compute);
+}
+
+void add_teaching(CLI::App& app, Live& live) {
+  auto* unknown = app.add_option("--save-unknown", live.save_unknown, "Keep clips of what comes out unknown")
+                      ->type_name("DIR");
+  app.add_option("--budget", live.budget, "Past this size, the oldest of those clips go; 1000 by default")
+      ->check(CLI::Range(0.001, 1e9).description(""))
+      ->needs(unknown)
+      ->type_name("MB");
+  auto* teach = app.add_option("--teach", live.teach, "Let the keys 0 to 9 record examples into this folder")
+                    ->type_name("DIR");
+  app.add_option("--class", live.classes, "What the next of the keys 1 to 9 stands for")
+      ->allow_extra_args(false)
+      ->needs(teach)
+      ->type_name("NAME");
+  app.add_option("--out", live.out, "Learn each example at once, and keep the model here")
+      ->needs(teach)
+      ->type_name("RUN");
+  add_options(app, live.config);
+}
+
+void add_live(CLI::App& program) {
+  auto [app, live] =
+      add_command<Live>(program, "live", "Label cameras and streams as they happen", "live run --source 0");
+  app.add_option("MODEL", live.model, "A model file or a run folder")->type_name("");
+  app.add_option("--source", live.sources,
+                 "A camera's number or device, a URL, a file, or - for stdin; it may be repeated")
+      ->required()
+      ->allow_extra_args(false)
+      ->type_name("SOURCE");
+  app.add_option("--option", live.options, "For FFmpeg's input, such as video_size=1280x720")
+      ->allow_extra_args(false)
+      ->type_name("KEY=VALUE");
+  app.add_option("--timeout", live.timeout, "So long without a frame is no signal; 2 by default")
+      ->check(CLI::Range(0.5, 3600.0).description(""))
+      ->type_name("SECONDS");
+  add_options(app, live.stream, live.events);
+  app.add_flag("--no-window", live.no_window, "Do not show the picture");
+  app.add_option("--record", live.record, "Write the annotated picture as .mp4, .mov or .mkv")
+      ->type_name("FILE");
+  app.add_option("--serve", live.serve, "Serve a page, health and metrics; on loopback unless HOST is given")
+      ->type_name("[HOST:]PORT");
+  add_teaching(app, live);
+  add_json(app, live.json);
+  add_overwrite(app, live.overwrite);
+  add_options(app, live.compute);
 }
 
 void add_import(CLI::App& program) {
@@ -302,17 +366,25 @@ void add_probe(CLI::App& program) {
   add_options(app, probe.data_options);
 }
 
-int fail(int status, const std::string& message) {
-  note("evact: " + message);
-  return status;
+/// A camera's URL may have been given in any place, so every message is searched for the arguments.
+std::string without_passwords(std::string message, std::span<char*> arguments) {
+  for (const std::string argument : arguments) {
+    const size_t scheme = argument.find("://");
+    if (scheme == std::string::npos) continue;
+    const std::string address = argument.substr(scheme);
+    const std::string shown = public_name(address);
+    for (size_t at = 0; (at = message.find(address, at)) != std::string::npos; at += shown.size())
+      message.replace(at, address.size(), shown);
+  }
+  return message;
 }
 
 int run(int argc, char** argv) {
   CLI::App program("Action recognition for video that can say \"I have never seen this\".", "evact");
   program.set_version_flag("--version", EVACT_VERSION);
   program.require_subcommand(0, 1);
-  for (const auto add : {add_train, add_eval, add_score, add_predict, add_discover, add_enroll, add_explain,
-                         add_export, add_import, add_calibrate, add_forward, add_probe}) {
+  for (const auto add : {add_train, add_eval, add_score, add_predict, add_live, add_discover, add_enroll,
+                         add_explain, add_export, add_import, add_calibrate, add_forward, add_probe}) {
     add(program);
   }
   try {
@@ -334,6 +406,10 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace evact::cli;
+  const auto fail = [&](int status, const std::string& message) {
+    evact::note("evact: " + without_passwords(message, {argv, argv + argc}));
+    return status;
+  };
   try {
     return run(argc, argv);
   } catch (const evact::UsageError& error) {

@@ -63,6 +63,13 @@ void check_not_the_model(const fs::path& out, const fs::path& model) {
     throw UsageError("{} is the model itself; choose another name", out.string());
 }
 
+void check_not_an_input(const fs::path& out, const std::vector<fs::path>& inputs) {
+  for (const fs::path& input : inputs) {
+    if (std::error_code absent; fs::equivalent(out, input, absent))
+      throw UsageError("{} is read by this command; choose another name", out.string());
+  }
+}
+
 Config ConfigOptions::resolve(const std::optional<Config>& fallback) const {
   Config config = name.empty() && fallback ? *fallback : load_config(name.empty() ? "default" : name);
   try {

@@ -52,6 +52,7 @@ std::vector<Video> find_all_videos(const std::vector<fs::path>& paths);
 
 /// --overwrite is for an earlier result, and never for what the command reads.
 void check_not_the_model(const fs::path& out, const fs::path& model);
+void check_not_an_input(const fs::path& out, const std::vector<fs::path>& inputs);
 
 struct ConfigOptions {
   std::string name;

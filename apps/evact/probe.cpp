@@ -105,6 +105,7 @@ Json describe_model(const Probe& probe) {
   for (const Threshold& threshold : model.thresholds) {
     thresholds.push_back({{"precision", magic_enum::enum_name(threshold.precision)},
                           {"window", threshold.window ? Json(*threshold.window) : Json()},
+                          {"stream", threshold.for_streams},
                           {"value", threshold.value},
                           {"videos", threshold.scores.size()}});
   }

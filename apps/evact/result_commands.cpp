@@ -1,4 +1,4 @@
-// The commands that give labels, logits or metrics.
+// The commands that give logits or metrics.
 
 #include <algorithm>
 #include <chrono>
@@ -20,19 +20,6 @@ using Json = nlohmann::ordered_json;
 
 void print_metrics(const Json& metrics, bool as_json) {
   std::cout << (as_json ? json_text(metrics) + "\n" : summarise_metrics(metrics));
-}
-
-std::string prediction_line(const Video& video, const Opinion& opinion,
-                            const std::vector<std::string>& classes, bool unknown, bool as_json) {
-  const std::string& guess = classes[opinion.best()];
-  if (as_json) {
-    return json_text(Json{{"video", video.name()},
-                          {"label", unknown ? Json() : Json(guess)},
-                          {"best_guess", guess},
-                          {"confidence", opinion.confidence()},
-                          {"uncertainty", opinion.uncertainty}});
-  }
-  return printable(video.name() + ": " + describe_decision(opinion, classes, unknown));
 }
 
 double median_milliseconds(int repeats, const std::function<void()>& work) {
@@ -92,37 +79,6 @@ void ScoreFile::run() const {
   } catch (const Error& error) {
     throw Error("{}: {}", scores.string(), error.what());
   }
-}
-
-void Predict::run() const {
-  const Model loaded = load_model(model);
-  const Compute resolved = compute.resolve(loaded.best_precision());
-  const Threshold& threshold = loaded.threshold(resolved.precision);
-  const std::vector<Video> found = find_all_videos(videos);
-  if (!embeddings.empty()) {
-    check_not_the_model(embeddings, model);
-    check_replaceable(embeddings, overwrite);
-  }
-
-  std::vector<Tensor> rows;
-  const ClipLoader loader(loaded.config.input);
-  int failures = 0;
-  Recogniser(loaded, loader, resolved, Caching::off)
-      .run(found, {loaded.config.open_set_views}, [&](const Video& video, const Outcome& outcome) {
-        if (const auto& opinion = outcome.opinion) {
-          std::cout << prediction_line(video, *opinion, loaded.classes, threshold.rejects(*opinion), json)
-                    << '\n'
-                    << std::flush;
-          if (!embeddings.empty()) rows.push_back(loaded.embed(mean_row(outcome.features)));
-          return;
-        }
-        if (found.size() == 1) throw Error("{}", outcome.failure);
-        warn("unreadable: " + outcome.failure);
-        ++failures;
-      });
-  if (!rows.empty()) write_npy(embeddings, stack_rows(rows));
-  if (failures > 0)
-    throw Error("{} of {} videos are unreadable; they are named above", failures, found.size());
 }
 
 void Forward::run() const {

@@ -13,8 +13,6 @@
 namespace evact {
 namespace {
 
-// Containers round timestamps to as little as a millisecond.
-constexpr double time_tolerance = 0.002;
 constexpr double max_aspect = 32;
 
 cv::Mat read_image(const fs::path& path) {
@@ -30,6 +28,23 @@ cv::Mat read_image(const fs::path& path) {
 
 }  // namespace
 
+double frame_slack(double rate) {
+  return rate > 0 ? std::clamp(0.05 / rate, time_tolerance, 0.01) : time_tolerance;
+}
+
+void check_shape(const fs::path& path, cv::Size frame, double pixel_aspect) {
+  const double aspect = frame.width * pixel_aspect / frame.height;
+  if (std::max(aspect, 1 / aspect) > max_aspect)
+    throw UnreadableVideo(path, std::format("its frames are more than {} times as long as wide", max_aspect));
+}
+
+void warn_if_cut_short(const fs::path& path, double duration, double declared_duration) {
+  // Headers often overstate a little, but not by this much.
+  if (duration >= 0.7 * declared_duration - 0.2) return;
+  warn(std::format("{}: only {:.1f} of its {:.1f} s can be read, and those are used; it seems cut short",
+                   path.string(), duration, declared_duration));
+}
+
 FileCache::Slot& FileCache::slot_of(const fs::path& path) {
   const std::scoped_lock lock(mutex_);
   return slots_[path];
@@ -41,11 +56,7 @@ std::shared_ptr<const FrameIndex> FileCache::index(const fs::path& path, Indexin
   std::shared_ptr<const FrameIndex>& index = slot.indexes[method];
   if (index) return index;
   index = std::make_shared<const FrameIndex>(index_video(path, method));
-  // Headers often overstate a little, but not by this much.
-  if (method == Indexing::fast && index->duration < 0.7 * index->declared_duration - 0.2) {
-    warn(std::format("{}: only {:.1f} of its {:.1f} s can be read, and those are used; it seems cut short",
-                     path.string(), index->duration, index->declared_duration));
-  }
+  if (method == Indexing::fast) warn_if_cut_short(path, index->duration, index->declared_duration);
   return index;
 }
 
@@ -72,11 +83,7 @@ Footage::Footage(const Video& video, FileCache& files, Indexing method, const Pr
   } else {
     index_ = files.index(path_, method);
   }
-  const double aspect = index_->width * index_->pixel_aspect / index_->height;
-  if (std::max(aspect, 1 / aspect) > max_aspect) {
-    throw UnreadableVideo(path_,
-                          std::format("its frames are more than {} times as long as wide", max_aspect));
-  }
+  check_shape(path_, size(), pixel_aspect());
   const double start = video.start.value_or(0);
   if (start > 0 && start >= index_->duration) {
     throw UnreadableVideo(
@@ -156,9 +163,7 @@ double Footage::time_of(int number) const {
 
 /// The stored frame that is on show at that time.
 int Footage::number_at(double time) const {
-  // A frame that is about to start counts, or 29.97 fps would give the frames before those that 30 fps gives.
-  const double slack = rate_ > 0 ? std::clamp(0.05 / rate_, time_tolerance, 0.01) : time_tolerance;
-  const auto after = std::ranges::upper_bound(index_->times, time + slack);
+  const auto after = std::ranges::upper_bound(index_->times, time + frame_slack(rate_));
   return std::clamp(static_cast<int>(after - index_->times.begin()) - 1, first_, last_ - 1);
 }
 
@@ -176,6 +181,18 @@ cv::Mat Footage::stored_frame(int number) {
   if (!images_.empty()) return read_image(images_[number]);
   if (!reader_) reader_ = std::make_unique<VideoReader>(path_, *index_);
   return reader_->frame(number);
+}
+
+void with_footage(const Video& video, FileCache& files, const Preprocessing& options,
+                  const std::function<void(Footage&)>& use) {
+  // The fast index is always tried first, so that a result never depends on what was read before.
+  try {
+    Footage footage(video, files, Indexing::fast, options);
+    use(footage);
+  } catch (const StaleIndex&) {
+    Footage footage(video, files, Indexing::decode, options);
+    use(footage);
+  }
 }
 
 }  // namespace evact

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <mutex>
 
@@ -10,6 +11,17 @@
 #include "evact/video/reader.h"
 
 namespace evact {
+
+// Containers round timestamps to as little as a millisecond.
+constexpr double time_tolerance = 0.002;
+
+/// A frame that starts within so many seconds counts as on show, or 29.97 fps would give the frames before
+/// those that 30 fps gives. `rate` is that of the sampling, or 0.
+double frame_slack(double rate);
+
+/// Throws UnreadableVideo for frames that are too narrow to be footage.
+void check_shape(const fs::path& path, cv::Size frame, double pixel_aspect);
+void warn_if_cut_short(const fs::path& path, double duration, double declared_duration);
 
 /// Indexes and hashes each file once, however many epochs and parts read it. Threads may share it.
 class FileCache {
@@ -73,5 +85,9 @@ class Footage {
   double start_ = 0;  // seconds
   double end_ = 0;
 };
+
+/// Calls `use` a second time if the file's packets turn out not to be its frames.
+void with_footage(const Video& video, FileCache& files, const Preprocessing& options,
+                  const std::function<void(Footage&)>& use);
 
 }  // namespace evact

@@ -1,13 +1,11 @@
 #include "evact/data/loader.h"
 
 #include <algorithm>
-#include <numeric>
-
-#include <malloc.h>
 
 #include "evact/core/console.h"
 #include "evact/core/prefetcher.h"
 #include "evact/core/sha256.h"
+#include "evact/data/framing.h"
 #include "footage.h"
 #include "transforms.h"
 
@@ -27,51 +25,29 @@ Frames read_frames(Footage& footage, const std::vector<Clip>& clips,
   return frames;
 }
 
-double pixel_aspect(const Footage& footage, const Preprocessing& options) {
-  return options.correct_aspect ? footage.pixel_aspect() : 1;
-}
-
-cv::Size first_size(const Footage& footage, const Preprocessing& options, int short_side) {
-  return resized_size(footage.size(), pixel_aspect(footage, options), short_side);
-}
-
-Tensor render(const Frames& frames, const Clip& clip, const cv::Rect& crop, const Preprocessing& options) {
-  const Tensor result({std::ssize(clip), crop.height, crop.width, 3});
-  for (int t = 0; t < std::ssize(clip); ++t)
-    normalise(frames.at(clip[t])(crop), options, result.row(t).data());
-  return result.reshaped({1, std::ssize(clip), crop.height, crop.width, 3});
+Tensor render_clip(const Frames& frames, const Clip& clip, const cv::Rect& crop,
+                   const Preprocessing& options) {
+  std::vector<cv::Mat> pictures;
+  for (const int number : clip) pictures.push_back(frames.at(number));
+  return render(pictures, crop, options).reshaped({1, std::ssize(clip), crop.height, crop.width, 3});
 }
 
 }  // namespace
 
 ClipLoader::ClipLoader(const Preprocessing& options)
     : options_(options), files_(std::make_unique<FileCache>()) {
-  cv::setNumThreads(0);  // videos run in parallel, not rows
-  // glibc would hand each clip's frames back to the kernel, and faulting them in again takes a third of the
-  // time.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+  prepare_for_pixels();
 }
 
 ClipLoader::~ClipLoader() = default;
 
-void ClipLoader::with_footage(const Video& video, const std::function<void(Footage&)>& use) const {
-  // The fast index is always tried first, so that a result never depends on what was read before.
-  try {
-    Footage footage(video, *files_, Indexing::fast, options_);
-    use(footage);
-  } catch (const StaleIndex&) {
-    Footage footage(video, *files_, Indexing::decode, options_);
-    use(footage);
-  }
-}
-
 void ClipLoader::load_for_training(const Video& video, const Augmentation& augmentation, Random random,
                                    std::span<float> clip) const {
-  with_footage(video, [&](Footage& footage) {
+  with_footage(video, *files_, options_, [&](Footage& footage) {
     const Sampler sampler{augmentation.sampling, options_.clip_length, options_.frame_interval};
     const Clip numbers = sample_for_training(sampler, footage.frames(), random).front();
-    const cv::Size size = first_size(footage, options_, augmentation.resize_first ? options_.short_side : 0);
+    const cv::Size size = resized_size(footage.size(), options_.correct_aspect ? footage.pixel_aspect() : 1,
+                                       augmentation.resize_first ? options_.short_side : 0);
     const cv::Rect crop = random_crop(size, augmentation, random);
     const bool flip = random.chance(augmentation.flip);
     const auto jitter = draw_colour_jitter(augmentation.colour_jitter, options_.clip_length, random);
@@ -92,30 +68,27 @@ void ClipLoader::load_for_training(const Video& video, const Augmentation& augme
 std::vector<View> ClipLoader::load_views(const Video& video, const Views& views,
                                          std::optional<double> window) const {
   std::vector<View> result;
-  with_footage(video, [&](Footage& footage) {
+  with_footage(video, *files_, options_, [&](Footage& footage) {
     if (window && !footage.keep_centre(*window)) return;
     const bool dense = views.sampling == Sampling::dense;
     const Sampler sampler{views.sampling,          options_.clip_length, options_.frame_interval,
                           dense ? 1 : views.clips, views.clips,          options_.shortest_clip};
     const std::vector<Clip> clips = sample_for_test(sampler, footage.frames());
-    const cv::Size size = views.crops == Crops::whole
-                              ? equal_area_size(footage.size(), pixel_aspect(footage, options_), views.size,
-                                                options_.side_multiple)
-                              : first_size(footage, options_, options_.short_side);
-    const std::vector<cv::Rect> crops = test_crops(size, views.crops, views.size);
-    const cv::Rect seen = std::accumulate(crops.begin(), crops.end(), crops.front(), std::bit_or{});
-    const auto frames = std::make_shared<const Frames>(read_frames(
-        footage, clips, [&](const cv::Mat& frame) { return resize(frame, size, seen, options_.antialias); }));
+    const Framing framing(video.path, footage.size(), footage.pixel_aspect(), options_, views);
+    const std::vector<cv::Rect>& crops = framing.crops();
+    const auto frames = std::make_shared<const Frames>(
+        read_frames(footage, clips, [&](const cv::Mat& frame) { return framing.prepare(frame); }));
 
     // Short videos repeat clips, and square ones repeat crops.
     std::map<std::tuple<Clip, int, int>, int> copies;
     for (const Clip& clip : clips) {
-      for (const cv::Rect& crop : crops) ++copies[{clip, crop.x - seen.x, crop.y - seen.y}];
+      for (const cv::Rect& crop : crops) ++copies[{clip, crop.x, crop.y}];
     }
     for (const auto& [view, count] : copies) {
       const auto& [clip, x, y] = view;
       const cv::Rect crop({x, y}, crops.front().size());
-      result.push_back({count, [=, options = options_] { return render(*frames, clip, crop, options); }});
+      result.push_back(
+          {count, [=, options = options_] { return render_clip(*frames, clip, crop, options); }});
       for (const int number : clip) result.back().times.push_back(footage.time_of(number));
     }
   });
@@ -125,7 +98,7 @@ std::vector<View> ClipLoader::load_views(const Video& video, const Views& views,
 void ClipLoader::show(const Video& video, const Showing& showing,
                       const std::function<void(int, const cv::Mat&)>& show) const {
   int next = 0;  // a second attempt goes on where the first stopped
-  with_footage(video, [&](Footage& footage) {
+  with_footage(video, *files_, options_, [&](Footage& footage) {
     const cv::Size2d upright(footage.size().width * footage.pixel_aspect(), footage.size().height);
     const double scale = std::min(showing.width / upright.width, showing.height / upright.height);
     const auto even = [&](double side) { return std::max(1, static_cast<int>(side * scale / 2 + 1e-6)) * 2; };
@@ -148,7 +121,7 @@ std::string ClipLoader::digest(const Video& video) const {
 }
 
 void ClipLoader::check(const Video& video) const {
-  with_footage(video, [](Footage& footage) { footage.check(); });
+  with_footage(video, *files_, options_, [](Footage& footage) { footage.check(); });
 }
 
 std::vector<Unreadable> set_aside_unreadable(Dataset& dataset, const ClipLoader& loader, int threads) {

@@ -3,8 +3,6 @@
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
-#include "evact/core/console.h"
-
 namespace evact {
 
 cv::Mat filmstrip(const ClipLoader& loader, const Video& video, int frames, cv::Size cell) {
@@ -15,12 +13,6 @@ cv::Mat filmstrip(const ClipLoader& loader, const Video& video, int frames, cv::
     picture.copyTo(strip({corner, picture.size()}));
   });
   return strip;
-}
-
-void draw_text(cv::Mat picture, const std::string& text, cv::Point origin, int size,
-               const cv::Scalar& colour) {
-  cv::FontFace font("sans");
-  cv::putText(picture, printable(text), origin, colour, font, size);
 }
 
 std::string encode_picture(const cv::Mat& picture, const std::string& extension) {

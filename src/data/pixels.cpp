@@ -4,6 +4,7 @@
 #include <cstring>
 #include <span>
 
+#include <malloc.h>
 #include <opencv2/imgproc.hpp>
 
 #include "evact/core/dispatch.h"
@@ -75,6 +76,14 @@ EVACT_FOR_EACH_CPU void map_row(const uint8_t* rgb, int width, const cv::Matx34f
 }
 
 }  // namespace
+
+void prepare_for_pixels() {
+  cv::setNumThreads(0);  // videos run in parallel, not rows
+  // glibc would hand each clip's frames back to the kernel, and faulting them in again takes a third of the
+  // time.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+}
 
 cv::Mat resize(const cv::Mat& image, cv::Size size, const cv::Rect& region, bool antialias) {
   const bool shrinks = size.width <= image.cols && size.height <= image.rows;

@@ -8,6 +8,9 @@ namespace evact {
 
 // The two steps that touch every pixel of every clip. Images are 8-bit RGB.
 
+/// Sets up OpenCV and the allocator for them, in the whole process.
+void prepare_for_pixels();
+
 /// An affine map of RGB: three rows of (r, g, b, offset).
 using ColourMap = cv::Matx34d;
 

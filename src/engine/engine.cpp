@@ -6,9 +6,8 @@
 
 #include <omp.h>
 
-#include "evact/core/error.h"
 #include "evact/graph/passes.h"
-#include "lowering.h"
+#include "program.h"
 
 namespace evact {
 namespace {
@@ -16,37 +15,24 @@ namespace {
 class Engine final : public Runner {
  public:
   Engine(InferenceGraph network, const Compute& compute)
-      : graph_(std::move(network.graph)), weights_(std::move(network.weights)), compute_(compute) {}
+      : program_(std::move(network.graph), std::move(network.weights), compute) {}
 
   NetworkOutput run(const Tensor& clips) override {
-    // oneDNN reads the calling thread's setting, both when it plans and when it runs.
-    omp_set_num_threads(compute_.threads);
     const Shape& shape = clips.shape();
-    const Shape clip_shape{1, shape.at(4), shape[1], shape[2], shape[3]};
-    if (!plans_.contains(clip_shape)) {
-      plans_.emplace(clip_shape, make_plan(graph_, clip_shape, compute_.precision, weights_, stream_));
-    }
-    Plan& plan = plans_.at(clip_shape);
-
     NetworkOutput result;
     for (int64_t clip = 0; clip < shape[0]; ++clip) {
-      plan.run(clips.row(clip));
-      for (const auto& [name, value] : graph_.outputs) {
+      for (const auto& [name, row] :
+           program_.run({{{shape.begin() + 1, shape.end()}, clips.row(clip).data()}})) {
         Tensor& rows = name == output::logits ? result.logits : result.features;
-        if (clip == 0) rows = Tensor({shape[0], std::ssize(plan.output(value))});
-        std::ranges::copy(plan.output(value), rows.row(clip).begin());
+        if (clip == 0) rows = Tensor({shape[0], row.size()});
+        std::ranges::copy(row.values(), rows.row(clip).begin());
       }
     }
     return result;
   }
 
  private:
-  Graph graph_;
-  PackedWeights weights_;
-  Compute compute_;
-  dnnl::engine cpu_{dnnl::engine::kind::cpu, 0};
-  dnnl::stream stream_{cpu_};
-  std::map<Shape, Plan> plans_;
+  Program program_;
 };
 
 }  // namespace
@@ -67,9 +53,6 @@ int available_threads() {
 }
 
 std::unique_ptr<Runner> make_engine(const Graph& graph, const Weights& weights, const Compute& compute) {
-  if (compute.precision == Precision::bf16 && !cpu_has_bf16()) {
-    throw Error("this CPU has no bf16 instructions; use --precision fp32");
-  }
   return std::make_unique<Engine>(simplify_for_inference(graph, weights, runner_outputs(graph)), compute);
 }
 

@@ -6,7 +6,11 @@ namespace evact {
 
 std::vector<FusedStep> fuse(const Graph& graph) {
   const auto count = static_cast<Value>(graph.nodes.size());
-  std::vector<Value> outputs{Graph::input};  // the caller's memory is never written over either
+  std::vector<Value> outputs;
+  for (Value value = 0; value < count; ++value) {
+    if (graph.nodes[value].inputs.empty())
+      outputs.push_back(value);  // nor is the caller's memory written over
+  }
   for (const auto& [name, value] : graph.outputs) outputs.push_back(value);
   const std::vector<Value> last_use = graph.last_uses(outputs);
   const std::vector<int> uses = graph.use_counts();
@@ -18,7 +22,7 @@ std::vector<FusedStep> fuse(const Graph& graph) {
   };
 
   std::vector<FusedStep> steps;
-  for (Value value = Graph::input + 1; value < count; ++value) {
+  for (Value value = 0; value < count; ++value) {
     FusedStep step{.node = value};
     const Op& op = graph.nodes[value].op;
     if (std::holds_alternative<op::Conv>(op) || std::holds_alternative<op::Linear>(op)) {

@@ -76,11 +76,13 @@ void average_channels(Block to, Block from) {
 }
 
 void average_frames(Block to, Block from) {
+  const auto add_share = [count = static_cast<float>(from.positions())](float value, float sum) {
+    return sum + value / count;
+  };
   std::fill(to.data, to.frame(to.frames), 0);
   for (int64_t t = 0; t < from.frames; ++t) {
-    for (int64_t i = 0; i < from.frame_size(); ++i) {
-      to.frame(t)[i % from.channels] += from.frame(t)[i] / static_cast<float>(from.positions());
-    }
+    for (const float* position = from.frame(t); position != from.frame(t + 1); position += from.channels)
+      std::transform(position, position + from.channels, to.frame(t), to.frame(t), add_share);
   }
 }
 

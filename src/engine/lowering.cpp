@@ -36,6 +36,15 @@ dnnl::primitive_attr attributes(const dnnl::post_ops& then = {}) {
   return result;
 }
 
+/// `other` keeps the conversion, so that several readers share it.
+memory convert(const memory& value, Type type, memory& other, Plan& plan) {
+  if (type_of(value) == type) return value;
+  if (other) return other;
+  other = plan.reserve(channels_last(value.get_desc().get_dims(), type));
+  return plan.append(dnnl::reorder::primitive_desc(value, other, attributes()),
+                     {{DNNL_ARG_SRC, value}, {DNNL_ARG_DST, other}});
+}
+
 algorithm activation_of(const Op& op) {
   const auto* function = std::get_if<op::Function>(&op);
   if (function == nullptr) return algorithm::eltwise_relu;
@@ -49,7 +58,7 @@ struct Lowering {
   const FusedStep& step;
   const Shape& shape;
   const std::vector<memory>& values;
-  /// Values in their other type, so that several readers share one conversion.
+  /// Values in their other type.
   std::map<Value, memory>& converted;
   /// Of convolutions, and of the layers between them.
   Type compute_type;
@@ -63,13 +72,8 @@ struct Lowering {
   memory result(Type type) const { return plan.reserve(channels_last(shape, type)); }
 
   memory source_as(Type type, size_t input = 0) const {
-    const memory& value = source(input);
-    if (type_of(value) == type) return value;
-    memory& other = converted[node.inputs[input]];
-    if (other) return other;
-    other = plan.reserve(channels_last(value.get_desc().get_dims(), type));
-    return plan.append(dnnl::reorder::primitive_desc(value, other, attributes()),
-                       {{DNNL_ARG_SRC, value}, {DNNL_ARG_DST, other}});
+    const Value value = node.inputs.at(input);
+    return convert(values[value], type, converted[value], plan);
   }
 
   memory vector(const std::string& name) const {
@@ -130,6 +134,9 @@ struct Lowering {
                        {{DNNL_ARG_SRC, left}, {DNNL_ARG_WEIGHTS, right}, {DNNL_ARG_DST, product}});
   }
 
+  memory operator()(const op::Input& /*input*/) const {
+    return plan.add_input(channels_last(shape, Type::f32));
+  }
   memory operator()(const op::Conv& conv) const { return convolve(conv, source_as(compute_type)); }
   memory operator()(const op::Linear& linear) const {
     return convolve({linear.name, linear.channels, {}, true}, source());
@@ -249,7 +256,6 @@ struct Lowering {
   [[noreturn]] static memory removed() {
     throw Error("the engine needs a graph that is simplified for inference");
   }
-  memory operator()(const op::Input& /*input*/) const { return removed(); }
   memory operator()(const op::BatchNorm& /*norm*/) const { return removed(); }
   memory operator()(const op::ChannelScale& /*scale*/) const { return removed(); }
   memory operator()(const op::Dropout& /*dropout*/) const { return removed(); }
@@ -271,20 +277,20 @@ memory PackedWeights::get(const std::string& name, const memory::desc& wanted, d
   return packed_.emplace(name, packed)->second;
 }
 
-Plan make_plan(const Graph& graph, const Shape& clip_shape, Precision precision, PackedWeights& weights,
-               dnnl::stream& stream) {
-  const std::vector<Shape> shapes = graph.shapes(clip_shape);
+Plan make_plan(const Graph& graph, const std::vector<Shape>& input_shapes, Precision precision,
+               PackedWeights& weights, dnnl::stream& stream) {
+  const std::vector<Shape> shapes = graph.shapes_from(input_shapes);
   const Type type = precision == Precision::bf16 ? Type::bf16 : Type::f32;
-  Plan plan(channels_last(clip_shape, Type::f32), stream);
+  Plan plan(stream);
   std::vector<memory> values(graph.nodes.size());
-  values[Graph::input] = plan.input();
   std::map<Value, memory> converted;
   for (const FusedStep& step : fuse(graph)) {
     const Lowering lowering{graph, step, shapes[step.node], values, converted, type, weights, stream, plan};
     values[step.result] = std::visit(lowering, lowering.node.op);
   }
   std::map<Value, memory> outputs;
-  for (const auto& [name, value] : graph.outputs) outputs[value] = values[value];
+  for (const auto& [name, value] : graph.outputs)
+    outputs[value] = convert(values[value], Type::f32, converted[value], plan);
   plan.finish(std::move(outputs));
   return plan;
 }

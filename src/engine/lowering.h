@@ -17,8 +17,8 @@ class PackedWeights {
   std::multimap<std::string, dnnl::memory> packed_;
 };
 
-/// `graph` is simplified for inference, and `clip_shape` is 1,C,T,H,W.
-Plan make_plan(const Graph& graph, const Shape& clip_shape, Precision precision, PackedWeights& weights,
-               dnnl::stream& stream);
+/// `graph` is simplified for inference, and each of `input_shapes` is 1,C,T,H,W.
+Plan make_plan(const Graph& graph, const std::vector<Shape>& input_shapes, Precision precision,
+               PackedWeights& weights, dnnl::stream& stream);
 
 }  // namespace evact

@@ -4,8 +4,9 @@ namespace evact {
 
 using dnnl::memory;
 
-Plan::Plan(const memory::desc& input, dnnl::stream stream)
-    : stream_(std::move(stream)), input_(input, stream_.get_engine(), DNNL_MEMORY_NONE) {}
+memory Plan::add_input(const memory::desc& description) {
+  return inputs_.emplace_back(memory(description, stream_.get_engine(), DNNL_MEMORY_NONE));
+}
 
 memory Plan::reserve(const memory::desc& description) {
   const auto now = static_cast<int>(steps_.size());
@@ -54,12 +55,10 @@ void Plan::finish(std::map<Value, memory> outputs) {
   }
 }
 
-void Plan::run(std::span<float> clip) {
-  input_.set_data_handle(clip.data());
+void Plan::run(const std::vector<float*>& inputs) {
+  for (size_t i = 0; i < inputs_.size(); ++i) inputs_[i].set_data_handle(inputs.at(i));
   for (const auto& step : steps_) step();
   stream_.wait();
 }
-
-std::span<const float> Plan::output(Value value) const { return floats(outputs_.at(value)); }
 
 }  // namespace evact

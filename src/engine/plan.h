@@ -17,10 +17,10 @@ class Plan {
  public:
   using Arguments = std::unordered_map<int, dnnl::memory>;
 
-  /// `input` describes the caller's memory.
-  Plan(const dnnl::memory::desc& input, dnnl::stream stream);
+  explicit Plan(dnnl::stream stream) : stream_(std::move(stream)) {}
 
-  const dnnl::memory& input() const { return input_; }
+  /// Memory that the caller gives at each run.
+  dnnl::memory add_input(const dnnl::memory::desc& description);
   /// Memory that gets its address from the arena.
   dnnl::memory reserve(const dnnl::memory::desc& description);
   /// The bytes of reserved memory under another description.
@@ -32,16 +32,16 @@ class Plan {
   /// Ends the building, and allocates the arena.
   void finish(std::map<Value, dnnl::memory> outputs);
 
-  /// `clip` is T,H,W,C.
-  void run(std::span<float> clip);
-  /// Valid until the next run.
-  std::span<const float> output(Value value) const;
+  /// `inputs` are in the order in which they were added.
+  void run(const std::vector<float*>& inputs);
+  /// In fp32, and valid until the next run.
+  const dnnl::memory& output(Value value) const { return outputs_.at(value); }
 
  private:
   void keep_alive(const dnnl::memory& memory);
 
   dnnl::stream stream_;
-  dnnl::memory input_;
+  std::vector<dnnl::memory> inputs_;
   std::map<Value, dnnl::memory> outputs_;
   std::vector<std::function<void()>> steps_;
   std::vector<Buffer> buffers_;

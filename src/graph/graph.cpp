@@ -36,10 +36,12 @@ void Graph::declare(Parameter parameter) {
     parameters.push_back(std::move(parameter));
 }
 
-std::vector<Shape> Graph::shapes(const Shape& input_shape) const {
+std::vector<Shape> Graph::shapes_from(const std::vector<Shape>& input_shapes) const {
+  const Shape& input_shape = input_shapes.at(0);
+  size_t inputs_met = 0;
   std::vector<Shape> result;
   for (const Node& node : nodes) {
-    Shape shape = node.inputs.empty() ? input_shape : result[node.inputs.front()];
+    Shape shape = node.inputs.empty() ? input_shapes.at(inputs_met++) : result[node.inputs.front()];
     const Shape second = node.inputs.size() > 1 ? result[node.inputs[1]] : Shape();
     const auto slide = [&](const Window& window) {
       for (size_t axis = 0; axis < 3; ++axis) {

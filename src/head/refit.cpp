@@ -132,7 +132,7 @@ NegativesReport refit_head(Model& model, int threads, const std::string& source)
   };
 
   model.thresholds.clear();
-  for (const std::optional<double>& window : config.viewing_lengths()) {
+  const auto add_thresholds = [&](std::optional<double> window, bool for_streams) {
     std::vector<Score> scores;
     for (const auto& [example, logits] : trials) {
       if (example->label == negative_label) continue;
@@ -144,8 +144,11 @@ NegativesReport refit_head(Model& model, int threads, const std::string& source)
     // The head runs in fp32, and the precision of the features moves its scores far less than a fold does.
     for (const Precision precision : {Precision::fp32, Precision::bf16}) {
       model.thresholds.push_back(make_threshold(precision, window, config.accept, scores));
+      model.thresholds.back().for_streams = for_streams;
     }
-  }
+  };
+  for (const std::optional<double>& window : config.viewing_lengths()) add_thresholds(window, false);
+  add_thresholds(config.stream_seconds(), true);
   check_threshold(model.thresholds.front());
 
   NegativesReport report;

@@ -53,10 +53,16 @@ Score make_score(const Opinion& opinion, const std::vector<std::string>& classes
   return score;
 }
 
+std::string describe_decision(const std::optional<std::string>& label, const std::string& guess,
+                              double confidence, double uncertainty) {
+  return std::format("{} ({}confidence {:.2f}, uncertainty {:.3g})", label.value_or("unknown"),
+                     label == guess ? "" : "best guess " + guess + ", ", confidence, uncertainty);
+}
+
 std::string describe_decision(const Opinion& opinion, const std::vector<std::string>& classes, bool unknown) {
   const std::string& guess = classes[opinion.best()];
-  return std::format("{} ({}confidence {:.2f}, uncertainty {:.3g})", unknown ? "unknown" : guess,
-                     unknown ? "best guess " + guess + ", " : "", opinion.confidence(), opinion.uncertainty);
+  return describe_decision(unknown ? std::nullopt : std::optional(guess), guess, opinion.confidence(),
+                           opinion.uncertainty);
 }
 
 std::string to_csv(const std::vector<Score>& scores) {

@@ -21,6 +21,7 @@ void calibrate(Model& model, const Dataset& known, Role role, const ClipLoader& 
   std::vector<Threshold> thresholds;
   for (const Precision precision : std::set{Precision::fp32, compute.precision}) {
     Recogniser recogniser(model, loader, {precision, compute.threads});
+    const size_t whole = thresholds.size();
     for (const std::optional<double>& window : config.viewing_lengths()) {
       ScoredSet set = recogniser.score(known, role, {.views = config.open_set_views, .window = window});
       if (set.scores.empty() && window) continue;
@@ -28,6 +29,14 @@ void calibrate(Model& model, const Dataset& known, Role role, const ClipLoader& 
         throw Error("{}: no readable video is left to fit a threshold on", known.source);
       thresholds.push_back(make_threshold(precision, window, config.accept, std::move(set.scores)));
     }
+    // The paper's protocols have one threshold, and another pass over their training videos would take hours.
+    if (role == Role::train) continue;
+    const double seconds = config.stream_seconds();
+    ScoredSet set = recogniser.score(known, role, {.views = config.open_set_views, .window = seconds});
+    // Clips that are mostly shorter than that are the nearest thing to it.
+    if (set.too_short > std::ssize(set.scores)) set.scores = thresholds[whole].scores;
+    thresholds.push_back(make_threshold(precision, seconds, config.accept, std::move(set.scores)));
+    thresholds.back().for_streams = true;
   }
   model.thresholds = std::move(thresholds);
   check_threshold(model.thresholds.front());
@@ -47,8 +56,10 @@ const Threshold& requested_threshold(const Model& model, Precision precision, st
 void change_acceptance(Model& model) {
   if (model.thresholds.empty() || model.thresholds.front().scores.empty())
     throw Error("the model keeps no scores; give DATA to fit its threshold on");
-  for (Threshold& threshold : model.thresholds)
-    threshold = make_threshold(threshold.precision, threshold.window, model.config.accept, threshold.scores);
+  for (Threshold& threshold : model.thresholds) {
+    threshold.accept = model.config.accept;
+    threshold.value = make_threshold(threshold.precision, {}, threshold.accept, threshold.scores).value;
+  }
   check_threshold(model.thresholds.front());
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <ranges>
 
 #include <magic_enum/magic_enum.hpp>
 
@@ -39,13 +41,15 @@ Json threshold_to_json(const Threshold& threshold) {
             {"accept", threshold.accept},
             {"scores", scores}};
   if (threshold.window) json["seconds"] = *threshold.window;
+  if (threshold.for_streams) json["view"] = "stream";
   return json;
 }
 
 Threshold threshold_from_json(const Json& json) {
   Threshold threshold{.precision = parse_enum<Precision>(json.at("precision")),
                       .value = json.at("value"),
-                      .accept = json.at("accept")};
+                      .accept = json.at("accept"),
+                      .for_streams = json.at("view") == "stream"};
   if (json.at("view") != "video") threshold.window = json.at("seconds").get<double>();
   for (const Json& row : json.at("scores")) {
     threshold.scores.push_back(
@@ -62,6 +66,19 @@ Threshold threshold_from_json(const Json& json) {
 std::string_view entry(const TensorFile& file, const std::string& key) {
   const auto found = file.metadata.find(key);
   return found == file.metadata.end() ? "" : std::string_view(found->second);
+}
+
+const Threshold& nearest_threshold(const std::vector<Threshold>& thresholds, Precision precision,
+                                   const std::function<double(const Threshold&)>& distance) {
+  auto fitting =
+      thresholds | std::views::filter([&](const Threshold& each) { return each.precision == precision; });
+  if (fitting.empty()) {
+    throw Error(
+        "the model has no threshold for {0}; fit one with 'evact calibrate MODEL DATA --precision {0} --out "
+        "NEW'",
+        magic_enum::enum_name(precision));
+  }
+  return *std::ranges::min_element(fitting, {}, distance);
 }
 
 [[noreturn]] void damaged(const fs::path& path, const std::exception& cause) {
@@ -113,24 +130,19 @@ Tensor Model::embed(const Tensor& features) const {
 
 const Threshold& Model::threshold(Precision precision, std::optional<double> window) const {
   // A whole video stands for a window longer than any that is asked for.
-  const auto length = [](std::optional<double> seconds) { return std::log(seconds.value_or(1e9)); };
-  const Threshold* nearest = nullptr;
-  const auto distance = [&](const Threshold& other) {
-    return std::abs(length(other.window) - length(window));
-  };
-  for (const Threshold& candidate : thresholds) {
-    if (candidate.precision == precision &&
-        (nearest == nullptr || distance(candidate) < distance(*nearest))) {
-      nearest = &candidate;
-    }
-  }
-  if (nearest == nullptr) {
-    throw Error(
-        "the model has no threshold for {0}; fit one with 'evact calibrate MODEL DATA --precision {0} --out "
-        "NEW'",
-        magic_enum::enum_name(precision));
-  }
-  return *nearest;
+  constexpr double whole = 1e9;
+  return nearest_threshold(thresholds, precision, [&](const Threshold& other) {
+    return other.for_streams ? INFINITY
+                             : std::abs(std::log(other.window.value_or(whole) / window.value_or(whole)));
+  });
+}
+
+const Threshold& Model::stream_threshold(Precision precision, double seconds) const {
+  const double whole = config.open_set_views.clips * config.input.clip_seconds();
+  return nearest_threshold(thresholds, precision, [&](const Threshold& other) {
+    constexpr double preference = 0.1;
+    return std::abs(std::log(other.window.value_or(whole) / seconds)) - (other.for_streams ? preference : 0);
+  });
 }
 
 Precision Model::best_precision() const {

@@ -21,9 +21,8 @@ Orientation::Orientation(const AVStream& stream) {
   flip_y = (transpose ? b : d) < 0;
 }
 
-Converter::Converter(const AVStream& stream)
-    : orientation_(stream),
-      rgb_(ffmpeg::allocate_frame(stream.codecpar->width, stream.codecpar->height, AV_PIX_FMT_RGB24)) {}
+Converter::Converter(const AVStream& stream, cv::Size size)
+    : orientation_(stream), rgb_(ffmpeg::allocate_frame(size.width, size.height, AV_PIX_FMT_RGB24)) {}
 
 void Converter::prepare(const AVFrame& frame) {
   scaler_.reset(sws_getContext(

@@ -20,7 +20,12 @@ struct Orientation {
 /// Turns decoded frames into upright RGB of one size, whatever changes in the middle of the stream.
 class Converter {
  public:
-  explicit Converter(const AVStream& stream);
+  /// `size` is that of the stored picture.
+  Converter(const AVStream& stream, cv::Size size);
+  explicit Converter(const AVStream& stream)
+      : Converter(stream, {stream.codecpar->width, stream.codecpar->height}) {}
+
+  cv::Size size() const { return {rgb_->width, rgb_->height}; }
 
   /// Empty if swscale does not know the pixel format. The pixels are valid until the next call.
   cv::Mat convert(const AVFrame& frame);

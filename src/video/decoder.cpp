@@ -2,21 +2,23 @@
 
 #include <algorithm>
 
+#include "converter.h"
 #include "evact/video/reader.h"
 
 namespace evact {
 namespace {
 
-// Playlists (hls, concat, dash) are left out because they open other files, and "tty" because it plays text.
-constexpr const char* containers =
-    "apng,asf,av1,avi,dhav,dv,flv,gif,h264,hevc,ivf,m4v,matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,mxf,nut,obu,"
-    "ogg,rm,"
-    "wtv,yuv4mpegpipe";
 constexpr int64_t max_pixels = int64_t{8192} * 8192;
 // More than the frames that any decoder holds back.
 constexpr int max_failures_while_draining = 64;
 
-ffmpeg::Input open_input(const fs::path& path) {
+int read_packet(AVFormatContext& input, const AVStream& /*stream*/, AVPacket& packet) {
+  return av_read_frame(&input, &packet);
+}
+
+}  // namespace
+
+ffmpeg::Input open_file(const fs::path& path) {
   [[maybe_unused]] static const bool quiet = (av_log_set_level(AV_LOG_QUIET), true);
   std::error_code error;
   const uintmax_t size = fs::file_size(path, error);
@@ -25,7 +27,7 @@ ffmpeg::Input open_input(const fs::path& path) {
 
   AVDictionary* options = nullptr;
   av_dict_set(&options, "protocol_whitelist", "file", 0);
-  av_dict_set(&options, "format_whitelist", containers, 0);
+  av_dict_set(&options, "format_whitelist", file_formats, 0);
   AVFormatContext* context = nullptr;
   int code = avformat_open_input(&context, ("file:" + path.string()).c_str(), nullptr, &options);
   av_dict_free(&options);
@@ -38,9 +40,8 @@ ffmpeg::Input open_input(const fs::path& path) {
   return input;
 }
 
-}  // namespace
-
-Decoder::Decoder(fs::path path) : path_(std::move(path)), input_(open_input(path_)) {
+Decoder::Decoder(fs::path name, ffmpeg::Input input, PacketReader read)
+    : path_(std::move(name)), input_(std::move(input)), read_(std::move(read)) {
   const int best = av_find_best_stream(input_.get(), AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0);
   if (best < 0 || (input_->streams[best]->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0) {
     throw UnreadableVideo(path_, "it has no video stream");
@@ -49,10 +50,20 @@ Decoder::Decoder(fs::path path) : path_(std::move(path)), input_(open_input(path
   for (unsigned i = 0; i < input_->nb_streams; ++i) {
     if (input_->streams[i] != stream_) input_->streams[i]->discard = AVDISCARD_ALL;
   }
+}
+
+Decoder::Decoder(const fs::path& path, int threads) : Decoder(path, open_file(path), read_packet) {
+  threads_ = threads;
   const int64_t pixels = int64_t{stream_->codecpar->width} * stream_->codecpar->height;
   if (pixels <= 0) throw UnreadableVideo(path_, "no frame of it can be decoded");
   if (pixels > max_pixels)
     throw UnreadableVideo(path_, "its frames are larger than the limit of 8192x8192 pixels");
+}
+
+double Decoder::upright_pixel_aspect(AVFrame* frame) const {
+  const AVRational aspect = av_guess_sample_aspect_ratio(input_.get(), stream_, frame);
+  if (aspect.num <= 0) return 1;
+  return Orientation(*stream_).transpose ? 1 / av_q2d(aspect) : av_q2d(aspect);
 }
 
 double Decoder::declared_duration() const {
@@ -69,7 +80,7 @@ void Decoder::open_codec() {
   codec_.reset(avcodec_alloc_context3(kind));
   int code = avcodec_parameters_to_context(codec_.get(), stream_->codecpar);
   codec_->pkt_timebase = stream_->time_base;
-  codec_->thread_count = 1;  // the loader runs videos in parallel
+  codec_->thread_count = threads_;
   codec_->max_pixels = max_pixels;
   if (code >= 0) code = avcodec_open2(codec_.get(), kind, nullptr);
   if (code < 0) throw UnreadableVideo(path_, "its decoder does not start: " + ffmpeg::error_text(code));
@@ -79,7 +90,7 @@ AVPacket* Decoder::next_packet() {
   do {
     av_packet_unref(packet_.get());
     // A damaged tail ends the video, as it does for the ffmpeg program.
-    if (av_read_frame(input_.get(), packet_.get()) < 0) return nullptr;
+    if (read_(*input_, *stream_, *packet_) < 0) return nullptr;
   } while (packet_->stream_index != stream_->index || packet_->size == 0);
   return packet_.get();
 }

@@ -1,17 +1,38 @@
 #pragma once
 
+#include <functional>
+
 #include "evact/core/files.h"
 #include "ffmpeg.h"
 
 namespace evact {
 
-/// The packets or the frames of a local file's video stream, in order. It uses one thread.
+// Playlists (hls, concat, dash) are left out because they open other files, and "tty" because it plays text.
+constexpr const char* file_formats =
+    "apng,asf,av1,avi,dhav,dv,flv,gif,h264,hevc,ivf,m4v,matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,mxf,nut,obu,"
+    "ogg,rm,wtv,yuv4mpegpipe";
+
+// Where a clock may jump, the ffmpeg program too takes a longer gap for that.
+constexpr double max_gap_seconds = 10;
+constexpr double max_reorder_seconds = 0.5;
+
+/// Opens a local file, and nothing that it may name.
+ffmpeg::Input open_file(const fs::path& path);
+
+/// The packets or the frames of a video stream, in order.
 class Decoder {
  public:
-  explicit Decoder(fs::path path);
+  /// Stands in for av_read_frame.
+  using PacketReader = std::function<int(AVFormatContext&, const AVStream&, AVPacket&)>;
+
+  /// More than one thread delays the frames. The loader runs videos in parallel instead.
+  explicit Decoder(const fs::path& path, int threads = 1);
+  /// For an input whose frame size may be unknown until a frame has come.
+  Decoder(fs::path name, ffmpeg::Input input, PacketReader read);
 
   const AVStream& stream() const { return *stream_; }
-  AVRational pixel_aspect() const { return av_guess_sample_aspect_ratio(input_.get(), stream_, nullptr); }
+  /// The width of an upright pixel over its height.
+  double upright_pixel_aspect(AVFrame* frame = nullptr) const;
   AVRational frame_rate() const { return av_guess_frame_rate(input_.get(), stream_, nullptr); }
 
   /// As in MPEG transport streams.
@@ -32,6 +53,8 @@ class Decoder {
 
   fs::path path_;
   ffmpeg::Input input_;
+  PacketReader read_;
+  int threads_ = 1;
   AVStream* stream_ = nullptr;
   ffmpeg::Codec codec_;
   ffmpeg::Packet packet_{av_packet_alloc()};

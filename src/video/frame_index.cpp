@@ -17,9 +17,6 @@ struct Entry {
 
 // An MPEG-4 packet this small may be a placeholder (an N-VOP), which gives no frame.
 constexpr int max_placeholder_bytes = 19;
-// The ffmpeg program, too, takes a longer one for a jump of the clock.
-constexpr double max_gap_seconds = 10;
-constexpr double max_reorder_seconds = 0.5;
 
 bool strictly_rising(const std::vector<Entry>& entries) {
   return std::ranges::adjacent_find(entries, std::greater_equal{}, &Entry::stamp) == entries.end();
@@ -93,15 +90,11 @@ void add_times(FrameIndex& index, const Decoder& decoder, std::vector<Entry>& en
 FrameIndex make_index(const fs::path& path, const Decoder& decoder, std::vector<Entry> entries) {
   if (entries.empty()) throw UnreadableVideo(path, "no frame of it can be decoded");
   const AVStream& stream = decoder.stream();
-  const AVRational aspect = decoder.pixel_aspect();
   FrameIndex index{.width = stream.codecpar->width,
                    .height = stream.codecpar->height,
-                   .pixel_aspect = aspect.num > 0 ? av_q2d(aspect) : 1,
+                   .pixel_aspect = decoder.upright_pixel_aspect(),
                    .codec = avcodec_get_name(stream.codecpar->codec_id)};
-  if (Orientation(stream).transpose) {
-    std::swap(index.width, index.height);
-    index.pixel_aspect = 1 / index.pixel_aspect;
-  }
+  if (Orientation(stream).transpose) std::swap(index.width, index.height);
 
   // Misordered stamps, as from packed B-frames in AVI, cannot tell where a seek has landed.
   const bool seekable = strictly_rising(entries);

@@ -1,5 +1,7 @@
 #include "evact/video/writer.h"
 
+#include <cmath>
+
 #include <opencv2/core/mat.hpp>
 
 #include "evact/core/error.h"
@@ -18,6 +20,7 @@ void close_output(AVFormatContext** output) {
 
 struct VideoWriter::State {
   fs::path path;
+  Mode mode;
   AtomicFile file{path};
   ffmpeg::Owned<AVFormatContext, close_output> output;
   ffmpeg::Codec codec;
@@ -41,8 +44,8 @@ struct VideoWriter::State {
   }
 };
 
-VideoWriter::VideoWriter(const fs::path& path, int width, int height, int frame_rate)
-    : state_(new State{path}) {
+VideoWriter::VideoWriter(const fs::path& path, int width, int height, int frame_rate, Mode mode)
+    : state_(new State{path, mode}) {
   State& state = *state_;
   av_log_set_level(AV_LOG_QUIET);
   const std::string url = "file:" + state.file.partial_path().string();
@@ -63,6 +66,15 @@ VideoWriter::VideoWriter(const fs::path& path, int width, int height, int frame_
   codec.color_range = AVCOL_RANGE_MPEG;
   av_opt_set(codec.priv_data, "preset", "veryfast", 0);
   av_opt_set(codec.priv_data, "crf", "18", 0);
+  if (mode == growing) {
+    // Each second is a fragment or cluster of its own, and nothing waits in the encoder or a buffer.
+    av_opt_set(codec.priv_data, "tune", "zerolatency", 0);
+    av_opt_set(codec.priv_data, "crf", "23", 0);
+    codec.gop_size = frame_rate;
+    av_opt_set(output->priv_data, "movflags", "frag_keyframe+empty_moov+default_base_moof", 0);
+    av_opt_set(output->priv_data, "cluster_time_limit", "1000", 0);
+    output->flush_packets = 1;
+  }
   if ((output->oformat->flags & AVFMT_GLOBALHEADER) != 0) codec.flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
   state.check(avcodec_open2(&codec, nullptr, nullptr));
 
@@ -71,6 +83,7 @@ VideoWriter::VideoWriter(const fs::path& path, int width, int height, int frame_
   state.check(avcodec_parameters_from_context(stream->codecpar, &codec));
   state.check(avio_open(&output->pb, url.c_str(), AVIO_FLAG_WRITE));
   state.check(avformat_write_header(output, nullptr));
+  if (mode == growing) state.file.commit();
 
   state.frame = ffmpeg::allocate_frame(width, height, codec.pix_fmt);
   state.scaler.reset(sws_getContext(width, height, AV_PIX_FMT_RGB24, width, height, codec.pix_fmt,
@@ -91,11 +104,18 @@ void VideoWriter::write(const cv::Mat& rgb) {
   state.encode(state.frame.get());
 }
 
+void VideoWriter::write_at(double seconds, const cv::Mat& rgb) {
+  const int64_t number = std::llround(seconds * state_->codec->time_base.den);
+  if (number < state_->frames) return;
+  state_->frames = number;
+  write(rgb);
+}
+
 void VideoWriter::finish() {
   state_->encode(nullptr);
   state_->check(av_write_trailer(state_->output.get()));
   state_->check(avio_closep(&state_->output->pb));
-  state_->file.commit();
+  if (state_->mode == whole) state_->file.commit();
 }
 
 }  // namespace evact

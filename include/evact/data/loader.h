@@ -15,7 +15,6 @@ class Mat;
 
 namespace evact {
 
-class Footage;
 class FileCache;
 
 /// One clip under one crop. The views of a video share their 8-bit frames, and only one at a time need be
@@ -65,8 +64,6 @@ class ClipLoader {
   void check(const Video& video) const;
 
  private:
-  void with_footage(const Video& video, const std::function<void(Footage&)>& use) const;
-
   Preprocessing options_;
   std::unique_ptr<FileCache> files_;
 };

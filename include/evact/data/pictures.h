@@ -11,7 +11,8 @@ namespace evact {
 /// `frames` pictures from across the video, side by side, each in the middle of a `cell`.
 cv::Mat filmstrip(const ClipLoader& loader, const Video& video, int frames, cv::Size cell);
 
-/// `origin` is the left end of the baseline. Text is cut off at the picture's edge.
+/// `origin` is the left end of the baseline. Text may be in any script, and ends in dots if the picture is
+/// too narrow for it.
 void draw_text(cv::Mat picture, const std::string& text, cv::Point origin, int size,
                const cv::Scalar& colour);
 

@@ -11,6 +11,9 @@ namespace evact {
 
 /// The steps that training and inference share.
 struct Preprocessing {
+  /// Stands in where frames are counted and their rate is not known.
+  static constexpr double usual_frame_rate = 30;
+
   int clip_length = 32;
   int frame_interval = 2;
   /// `cover` sampling shortens the clips of a short video to as few frames as this before it loops them.
@@ -32,9 +35,10 @@ struct Preprocessing {
   std::array<double, 3> mean{123.675, 116.28, 103.53};
   std::array<double, 3> deviation{58.395, 57.12, 57.375};
 
-  /// The seconds from the start of one clip to that of the next without a gap; at 30 fps if frames are
-  /// counted.
-  double clip_seconds() const { return clip_length * frame_interval / (frame_rate > 0 ? frame_rate : 30); }
+  /// The seconds from the start of one clip to that of the next without a gap.
+  double clip_seconds() const {
+    return clip_length * frame_interval / (frame_rate > 0 ? frame_rate : usual_frame_rate);
+  }
 };
 
 enum class RandomCrop { multi_scale, random_resized };

@@ -172,7 +172,9 @@ struct Graph {
   void declare(Parameter parameter);
   int64_t channels(Value value) const { return nodes.at(value).channels; }
   /// The N,C,T,H,W shape of every value. Throws if the input is too small for some window.
-  std::vector<Shape> shapes(const Shape& input_shape) const;
+  std::vector<Shape> shapes(const Shape& input_shape) const { return shapes_from({input_shape}); }
+  /// For a graph with several inputs, in the order of their nodes.
+  std::vector<Shape> shapes_from(const std::vector<Shape>& input_shapes) const;
   /// For every value, the last node that reads it; nodes.size() for the values in `kept`.
   std::vector<Value> last_uses(const std::vector<Value>& kept) const;
   /// For every value, how often it is read. Being an output counts once.

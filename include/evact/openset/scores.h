@@ -34,6 +34,8 @@ struct Score {
 Score make_score(const Opinion& opinion, const std::vector<std::string>& classes, const std::string& label);
 
 /// As in "wave (confidence 0.98, uncertainty 0.0123)".
+std::string describe_decision(const std::optional<std::string>& label, const std::string& guess,
+                              double confidence, double uncertainty);
 std::string describe_decision(const Opinion& opinion, const std::vector<std::string>& classes, bool unknown);
 
 /// Numbers are written in full: scores near the clamp differ only in their last digits.

@@ -60,7 +60,12 @@ struct Config {
   /// Window lengths, in seconds, that get a threshold besides the whole video.
   std::vector<double> threshold_windows;
 
-  /// What gets a threshold: nothing for the whole video, and then each window.
+  /// The seconds over which a stream's logits are averaged, unless the user says otherwise.
+  static constexpr double stream_smoothing = 1;
+  /// The footage behind one smoothed score.
+  double stream_seconds() const { return input.clip_seconds() + stream_smoothing; }
+
+  /// What gets a threshold besides streams: nothing for the whole video, and then each window.
   std::vector<std::optional<double>> viewing_lengths() const {
     std::vector<std::optional<double>> lengths{std::nullopt};
     lengths.insert(lengths.end(), threshold_windows.begin(), threshold_windows.end());

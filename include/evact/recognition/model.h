@@ -19,6 +19,8 @@ struct Threshold {
   double accept = 0.95;
   /// What it was fitted on, without the videos' names.
   std::vector<Score> scores;
+  /// For the smoothed scores of a stream, each of which has seen `window` seconds.
+  bool for_streams = false;
 
   bool rejects(const Opinion& opinion) const { return opinion.uncertainty > value; }
 };
@@ -51,6 +53,8 @@ struct Model {
   Tensor embed(const Tensor& features) const;
   /// The threshold for this precision whose window is nearest. Throws if there is none.
   const Threshold& threshold(Precision precision, std::optional<double> window = {}) const;
+  /// The same for a stream's scores that each see so many seconds.
+  const Threshold& stream_threshold(Precision precision, double seconds) const;
   /// The fastest precision that this CPU has and the model has a threshold for.
   Precision best_precision() const;
 };

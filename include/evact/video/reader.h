@@ -15,7 +15,17 @@ namespace evact {
 /// A video that cannot be read. Callers name it, count it and go on with the others.
 class UnreadableVideo : public Error {
  public:
-  UnreadableVideo(const fs::path& path, std::string_view reason) : Error("{}: {}", path.string(), reason) {}
+  UnreadableVideo(const fs::path& path, std::string_view reason)
+      : Error("{}: {}", path.string(), reason), reason_length_(reason.size()) {}
+
+  /// The message without the video's name.
+  std::string_view reason() const {
+    const std::string_view message = what();
+    return message.substr(message.size() - reason_length_);
+  }
+
+ private:
+  size_t reason_length_;
 };
 
 /// Decoding did not give the frames that an index from packets promised. An index from decoding will hold.

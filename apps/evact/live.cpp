@@ -1,0 +1,100 @@
+#include "evact/live/live.h"
+
+#include <algorithm>
+#include <csignal>
+
+#include <sys/time.h>
+
+#include "commands.h"
+#include "evact/core/error.h"
+#include "evact/engine/engine.h"
+
+namespace evact::cli {
+namespace {
+
+std::atomic<bool> interrupted = false;
+
+/// The files are complete long before the alarm. It is for a worker that cannot be stopped: in a large
+/// network, a name lookup or a full pipe.
+void stop_on_signals() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGALRM, [](int) { std::_Exit(0); });
+  for (const int signal : {SIGINT, SIGTERM}) {
+    std::signal(signal, [](int) {
+      const itimerval soon{.it_value = {.tv_usec = 800'000}};
+      // NOLINTNEXTLINE(bugprone-signal-handler): a lock-free exchange and a bare system call
+      if (!interrupted.exchange(true)) setitimer(ITIMER_REAL, &soon, nullptr);
+    });
+  }
+}
+
+std::vector<Source> parse_sources(const Live& command) {
+  if (std::ranges::count(command.sources, "-") > 1) throw UsageError("--source - can be given only once");
+  std::vector<Source> sources;
+  for (const std::string& text : command.sources) {
+    Source& source = sources.emplace_back(Source::parse(text));
+    for (const std::string& option : command.options) {
+      const size_t equals = option.find('=');
+      if (equals == std::string::npos)
+        throw UsageError("--option takes KEY=VALUE, such as video_size=1280x720");
+      source.options[option.substr(0, equals)] = option.substr(equals + 1);
+    }
+    if (!command.record.empty()) check_not_an_input(command.record, {source.address});
+  }
+  return sources;
+}
+
+Teaching plan_teaching(const Live& live) {
+  Teaching teaching{live.teach, live.classes};
+  if (live.out.empty()) return teaching;
+  teaching.learned = live.out / model_file_name;
+  if (!live.model.empty()) check_not_the_model(teaching.learned, live.model);
+  const fs::path inside = fs::weakly_canonical(live.out).lexically_relative(fs::weakly_canonical(live.teach));
+  if (!inside.empty() && *inside.begin() != "..")
+    throw UsageError("--out must lie outside the folder of --teach");
+  if (fs::exists(live.out) && !fs::is_empty(live.out)) check_replaceable(live.out, live.overwrite);
+  fs::create_directories(live.out);
+
+  // Each time, it starts again from the given model or from nothing, with all the examples.
+  std::vector<std::string>& command = teaching.command;
+  command = {fs::read_symlink("/proc/self/exe"), live.model.empty() ? "train" : "enroll"};
+  if (!live.model.empty()) command.push_back(fs::absolute(live.model));
+  if (!live.config.name.empty()) command.push_back("--config=" + live.config.name);
+  for (const std::string& setting : live.config.settings) command.push_back("--set=" + setting);
+  command.insert(command.end(), {"--out=" + live.out.string(), "--overwrite", "--threads=1",
+                                 "--precision=" + live.compute.precision});
+  return teaching;
+}
+
+}  // namespace
+
+void Live::run() const {
+  if (model.empty() && teach.empty())
+    throw UsageError("MODEL is required, unless --teach starts from nothing");
+  if (!model.empty() && (!config.name.empty() || !config.settings.empty()))
+    throw UsageError("--config and --set are for starting from nothing, without a MODEL");
+  stop_on_signals();
+  LiveRequest request{.sources = parse_sources(*this),
+                      .stream = stream,
+                      .timeout = timeout,
+                      .json = json,
+                      .window = !no_window,
+                      .events = events,
+                      .record = record,
+                      .serve = serve,
+                      .unknown_folder = save_unknown,
+                      .unknown_budget_bytes = static_cast<uintmax_t>(budget * 1e6),
+                      .overwrite = overwrite};
+  std::optional<Model> loaded;
+  if (!model.empty()) loaded = load_model(model);
+  request.config = loaded ? loaded->config : config.resolve();
+  validate(request.config);
+  request.compute =
+      compute.resolve(loaded ? loaded->best_precision() : fastest_precision(request.config.allow_bf16));
+  if (loaded && !out.empty() && loaded->examples.empty())
+    throw Error("{}: the model keeps no examples, so it cannot learn; leave out --out", model.string());
+  if (!teach.empty()) request.teaching = plan_teaching(*this);
+  run_live(request, std::move(loaded), interrupted);
+}
+
+}  // namespace evact::cli

@@ -1,0 +1,150 @@
+#include "evact/stream/labeller.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "evact/core/error.h"
+#include "hysteresis.h"
+
+namespace evact {
+namespace {
+
+constexpr size_t guesses_kept = 3;
+constexpr double shortest_default_step = 0.2;
+constexpr double time_tolerance = 1e-3;
+
+double threshold_of(const Model& model, Precision precision, const StreamOptions& options) {
+  if (options.threshold) return *options.threshold;
+  return model.stream_threshold(precision, model.config.input.clip_seconds() + options.smoothing).value;
+}
+
+}  // namespace
+
+StreamModel::StreamModel(Model loaded, const Compute& compute, const StreamOptions& chosen)
+    : model(std::move(loaded)),
+      options(chosen),
+      threshold(threshold_of(model, compute.precision, chosen)),
+      engine(model.graph(), model.weights, compute, model.config.input.clip_length) {
+  model.examples = {};
+}
+
+struct Labeller::Run {
+  struct Scored {
+    double start;
+    double end;
+    Tensor logits;
+  };
+
+  Hysteresis hysteresis;
+  double start;
+  /// Samples from one window to the next.
+  int64_t step;
+  /// Those of the latest window.
+  std::deque<Sample> samples;
+  /// For each crop that differs from the others, by its corner.
+  std::map<std::pair<int, int>, SlidingEngine::History> histories;
+  std::deque<Scored> recent;
+  std::optional<int64_t> decided;
+};
+
+Labeller::Labeller(StreamModel& model) : model_(model) {}
+Labeller::~Labeller() = default;
+
+void Labeller::add(const Sample& sample) {
+  const int length = model_.model.config.input.clip_length;
+  if (!run_) {
+    const double spacing = std::max(sample.end - sample.start, time_tolerance);
+    const double step = model_.options.step.value_or(std::max(shortest_default_step, length * spacing / 5));
+    run_.reset(
+        new Run{Hysteresis(model_.threshold), sample.start, std::max(1L, std::lround(step / spacing))});
+  }
+  std::deque<Sample>& samples = run_->samples;
+  if (!samples.empty() &&
+      (sample.number != samples.back().number + 1 || sample.crops != samples.back().crops)) {
+    samples.clear();
+    run_->histories.clear();
+  }
+  samples.push_back(sample);
+  if (std::ssize(samples) > length) samples.pop_front();
+  advance(sample);
+}
+
+void Labeller::advance(const Sample& sample) {
+  for (auto crop = sample.crops.begin(); crop != sample.crops.end(); ++crop) {
+    if (std::find(sample.crops.begin(), crop, *crop) != crop) continue;
+    model_.engine.advance(run_->histories[{crop->x, crop->y}],
+                          render({sample.pixels}, *crop, model_.model.config.input));
+  }
+}
+
+int64_t Labeller::windows_due() const {
+  if (!run_ || std::ssize(run_->samples) < model_.model.config.input.clip_length) return 0;
+  return run_->decided ? (run_->samples.back().number - *run_->decided) / run_->step : 1;
+}
+
+Decision Labeller::decide() {
+  Run& run = *run_;
+  const Model& model = model_.model;
+  const Sample& newest = run.samples.back();
+  std::map<std::pair<int, int>, NetworkOutput> outputs;
+  for (const auto& [corner, history] : run.histories) outputs[corner] = model_.engine.conclude(history);
+  const auto over_crops = [&](Tensor NetworkOutput::* part) {
+    std::vector<Tensor> rows;
+    for (const cv::Rect& crop : newest.crops) rows.push_back(outputs.at({crop.x, crop.y}).*part);
+    return mean_row(stack_rows(rows));
+  };
+  const Run::Scored window{run.samples.front().start, newest.end, over_crops(&NetworkOutput::logits)};
+  if (!all_finite(window.logits)) throw Error("the model's output is not finite; its weights are broken");
+
+  const double news =
+      window.end - (run.recent.empty() ? window.start : std::max(window.start, run.recent.back().end));
+  run.recent.push_back(window);
+  while (window.end - run.recent.front().end > model_.options.smoothing + time_tolerance)
+    run.recent.pop_front();
+  std::vector<Tensor> rows;
+  for (const Run::Scored& scored : run.recent) rows.push_back(scored.logits);
+  const Evidence evidence = model.config.objective.evidence;
+  const Opinion alone = combine_views(window.logits, evidence, Averaging::logits);
+  const Opinion smoothed = combine_views(stack_rows(rows), evidence, Averaging::logits);
+  run.hysteresis.update(smoothed, (run.recent.front().start + window.end) / 2, news);
+  run.decided = newest.number;
+
+  Decision decision{.start = window.start,
+                    .end = window.end,
+                    .since = run.hysteresis.since().value_or(run.start),
+                    .uncertainty = smoothed.uncertainty,
+                    .threshold = model_.threshold,
+                    .window_guess = {model.classes[alone.best()], alone.confidence()},
+                    .window_uncertainty = alone.uncertainty,
+                    .embedding = model.embed(over_crops(&NetworkOutput::features))};
+  if (run.hysteresis.label() != Hysteresis::unknown) decision.label = model.classes[run.hysteresis.label()];
+  for (const int label : smoothed.ranking) {
+    if (decision.guesses.size() < guesses_kept)
+      decision.guesses.push_back({model.classes[label], smoothed.probabilities[label]});
+  }
+  return decision;
+}
+
+/// As for a short video, the frames go round again until the network has enough.
+void Labeller::fill_short_window() {
+  const Preprocessing& input = model_.model.config.input;
+  const int64_t count = std::ssize(run_->samples);
+  for (int64_t t = count; t < (input.shortest_clip > 0 ? input.shortest_clip : input.clip_length); ++t)
+    advance(run_->samples[t % count]);
+}
+
+std::optional<Decision> Labeller::finish(double end, bool is_file) {
+  std::optional<Decision> tail;
+  if (run_ && run_->decided != run_->samples.back().number) {
+    const bool is_short = std::ssize(run_->samples) < model_.model.config.input.clip_length;
+    if (!is_short || (is_file && !run_->decided)) {
+      if (is_short) fill_short_window();
+      run_->samples.back().end = std::min(run_->samples.back().end, end);
+      tail = decide();
+    }
+  }
+  run_.reset();
+  return tail;
+}
+
+}  // namespace evact

@@ -1,0 +1,138 @@
+#include "evact/video/frame_stream.h"
+
+#include <algorithm>
+
+#include <opencv2/core.hpp>
+
+#include "connection.h"
+#include "converter.h"
+#include "decoder.h"
+#include "evact/core/time.h"
+
+namespace evact {
+namespace {
+
+// A frame that would be on show for longer than this, and than several of its neighbours, stands before a
+// gap.
+constexpr double shortest_gap_seconds = 0.5;
+constexpr double shortest_gap_frames = 2.5;
+
+double rate_of(const Decoder& decoder) {
+  const AVRational rate = decoder.frame_rate();
+  // Without a rate in the header, FFmpeg gives the inverse of the time base.
+  return rate.num > 0 && rate.den > 0 && av_q2d(rate) < 500 ? av_q2d(rate) : 0;
+}
+
+}  // namespace
+
+struct FrameStream::State {
+  struct Held {
+    ffmpeg::Frame frame{av_frame_alloc()};
+    FrameSpan span;
+  };
+
+  std::string name;
+  std::unique_ptr<Connection> connection;
+  Decoder decoder;
+  double frame_time = rate_of(decoder) > 0 ? 1 / rate_of(decoder) : 0.04;
+  // After the decoder, so that they go first: a camera's frames lie in memory that closing it unmaps.
+  Held shown;
+  Held coming;
+  bool started = false;
+  bool has_coming = false;
+  int64_t last_stamp = AV_NOPTS_VALUE;
+  std::optional<Converter> converter;
+  cv::Mat converted;
+
+  bool receive() {
+    av_frame_unref(coming.frame.get());
+    const AVFrame* frame = decoder.next_frame();
+    if (frame == nullptr) return false;
+    if (av_frame_ref(coming.frame.get(), frame) < 0) throw std::bad_alloc();
+    coming.span = {.arrived = now()};
+    return true;
+  }
+
+  /// The seconds from the start of the shown frame to that of the coming one, by the stream's clock.
+  double stamped_step() {
+    if (connection && connection->lacks_clock())
+      return seconds_between(shown.span.arrived, coming.span.arrived);
+    // An AVI has no times of showing, and its frames come out in another order than its packets.
+    const int64_t stamp = coming.frame->best_effort_timestamp;
+    const int64_t last = std::exchange(last_stamp, stamp);
+    if (stamp == AV_NOPTS_VALUE || last == AV_NOPTS_VALUE) return frame_time;
+    const double step = static_cast<double>(av_sat_sub64(stamp, last)) * av_q2d(decoder.stream().time_base);
+    if (step <= 0 && step >= -max_reorder_seconds) last_stamp = last;
+    return step;
+  }
+
+  void place_coming() {
+    FrameSpan& span = shown.span;
+    const double step = stamped_step();
+    const bool jumps = step < -max_reorder_seconds || (step > max_gap_seconds && decoder.clock_may_jump());
+    const double longest = std::max(shortest_gap_seconds, shortest_gap_frames * frame_time);
+    span.is_last = jumps || step > longest;
+    span.end = span.start + (span.is_last ? frame_time : std::max(step, 0.0));
+    coming.span.start = jumps || !span.is_last ? span.end : span.start + step;
+    // It follows a source that slows down, but one gap does not hide the next.
+    if (!jumps && step > 0) frame_time = span.is_last ? std::min(step, 1.5 * frame_time) : step;
+  }
+};
+
+FrameStream::FrameStream(const Source& source, const Playback& playback) {
+  auto connection = std::make_unique<Connection>(source, playback);
+  Decoder decoder(source.name, connection->open(), std::bind_front(&Connection::read, connection.get()));
+  state_.reset(new State{source.name, std::move(connection), std::move(decoder)});
+}
+
+FrameStream::FrameStream(const fs::path& path, int threads)
+    : state_(new State{path, nullptr, Decoder(path, threads)}) {}
+
+FrameStream::~FrameStream() = default;
+
+std::optional<FrameSpan> FrameStream::next() {
+  State& state = *state_;
+  if (!std::exchange(state.started, true)) {
+    state.has_coming = state.receive();
+    state.last_stamp = state.coming.frame->best_effort_timestamp;
+    if (!state.has_coming)
+      throw UnreadableVideo(state.name, trouble().empty() ? "no frame of it can be decoded" : trouble());
+  }
+  if (!state.has_coming) return {};
+  std::swap(state.shown, state.coming);
+  state.converted.release();
+  state.has_coming = state.receive();
+  FrameSpan& span = state.shown.span;
+  if (state.has_coming) {
+    state.place_coming();
+  } else {
+    span.end = span.start + state.frame_time;
+    span.is_last = true;
+  }
+  return span;
+}
+
+cv::Mat FrameStream::rgb() {
+  State& state = *state_;
+  if (!state.converted.empty()) return state.converted;
+  const AVFrame& frame = *state.shown.frame;
+  const cv::Size size(frame.width, frame.height);
+  if (!state.converter || state.converter->size() != size)
+    state.converter.emplace(state.decoder.stream(), size);
+  state.converted = state.converter->convert(frame);
+  if (state.converted.empty())
+    throw UnreadableVideo(state.name, "its pixel format cannot be converted to RGB");
+  return state.converted;
+}
+
+double FrameStream::pixel_aspect() const {
+  return state_->decoder.upright_pixel_aspect(state_->shown.frame.get());
+}
+
+double FrameStream::frame_rate() const { return rate_of(state_->decoder); }
+
+double FrameStream::duration() const { return state_->decoder.declared_duration(); }
+
+std::string FrameStream::trouble() const { return state_->connection ? state_->connection->trouble() : ""; }
+
+}  // namespace evact
