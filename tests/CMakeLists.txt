@@ -8,6 +8,7 @@ target_sources(evact-tests PRIVATE
   cli/commands_test.cpp
   cli/default_test.cpp
   cli/loop_test.cpp
+  cli/stream_test.cpp
   cli/training_test.cpp
   core/core_test.cpp
   data/dataset_test.cpp
@@ -15,18 +16,22 @@ target_sources(evact-tests PRIVATE
   data/loader_test.cpp
   discovery/cluster_test.cpp
   engine/engine_test.cpp
+  engine/sliding_test.cpp
   engine/vit_test.cpp
   explanation/trace_test.cpp
   head/head_test.cpp
+  live/parts_test.cpp
   models/models_test.cpp
   openset/intervals_test.cpp
   openset/metrics_test.cpp
   recognition/config_test.cpp
   recognition/feature_cache_test.cpp
+  stream/decisions_test.cpp
+  video/frame_stream_test.cpp
   video/reader_test.cpp
   weights/fetch_test.cpp
   weights/formats_test.cpp)
-target_link_libraries(evact-tests PRIVATE evact_discovery evact_evaluation evact_explanation evact_training
+target_link_libraries(evact-tests PRIVATE evact_discovery evact_evaluation evact_explanation evact_live evact_training
                                           opencv_core opencv_imgcodecs opencv_imgproc)
 target_compile_definitions(evact-tests PRIVATE EVACT_PROGRAM="$<TARGET_FILE:evact>")
 add_dependencies(evact-tests evact)

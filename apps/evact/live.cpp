@@ -74,6 +74,8 @@ void Live::run() const {
   if (!model.empty() && (!config.name.empty() || !config.settings.empty()))
     throw UsageError("--config and --set are for starting from nothing, without a MODEL");
   stop_on_signals();
+  // OpenMP's threads would spin for 200 ms after each frame, and so never rest.
+  setenv("KMP_BLOCKTIME", "1", 0);
   LiveRequest request{.sources = parse_sources(*this),
                       .stream = stream,
                       .timeout = timeout,

@@ -65,7 +65,7 @@ void label_windows(Model model, const std::vector<Video>& videos, const Compute&
                   decision.embedding);
     };
     try {
-      label_timeline(streaming, video, compute.threads, on_decision,
+      label_timeline(streaming, video, on_decision,
                      [&](const Event& event) { files.write(video.path, event); });
     } catch (const UnreadableVideo& error) {
       answers.fail(error.what());

@@ -23,7 +23,7 @@ def check_agreement(logits: torch.Tensor, expected: torch.Tensor, precision: str
 
 
 def compiled_peer(model: torch.nn.Module, clip: torch.Tensor, dtype: torch.dtype, autocast: bool) -> Contestant:
-    layout = torch.channels_last_3d
+    layout = torch.channels_last_3d if clip.dim() == 5 else torch.channels_last
     model = copy.deepcopy(model).to(dtype=dtype, memory_format=layout)
     clip = clip.to(dtype=dtype, memory_format=layout)
     compiled = torch.compile(model, dynamic=False)
@@ -35,6 +35,17 @@ def compiled_peer(model: torch.nn.Module, clip: torch.Tensor, dtype: torch.dtype
     for _ in range(3):
         forward()
     return lambda: statistics.median(milliseconds(forward) for _ in range(REPEATS))
+
+
+def precisions() -> dict[str, dict[str, tuple[torch.dtype, bool]]]:
+    """For each precision that this CPU has, the peer's ways to run in it."""
+    settings = {"fp32": {"torch.compile": (torch.float32, False)}}
+    if "avx512_bf16" in Path("/proc/cpuinfo").read_text():
+        settings["bf16"] = {
+            "torch.compile, autocast": (torch.float32, True),
+            "torch.compile, bf16 weights and input": (torch.bfloat16, False),
+        }
+    return settings
 
 
 def benchmark_inference(folder: Path, threads: int, rounds: int) -> None:
@@ -54,12 +65,6 @@ def benchmark_inference(folder: Path, threads: int, rounds: int) -> None:
         check_agreement(torch.tensor(result["logits"]), expected, precision)
         return float(result["median_ms"])
 
-    settings = {"fp32": {"torch.compile": (torch.float32, False)}}
-    if "avx512_bf16" in Path("/proc/cpuinfo").read_text():
-        settings["bf16"] = {
-            "torch.compile, autocast": (torch.float32, True),
-            "torch.compile, bf16 weights and input": (torch.bfloat16, False),
-        }
-    for precision, variants in settings.items():
+    for precision, variants in precisions().items():
         peers = {name: compiled_peer(model, clip, *variant) for name, variant in variants.items()}
         race(f"One I3D clip, {precision}, {threads} threads", partial(ours, precision), peers, rounds)

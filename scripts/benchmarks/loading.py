@@ -49,9 +49,9 @@ def normalised(frames: torch.Tensor, planar: bool) -> torch.Tensor:
     return functional.normalize(frames.float(), MEAN, DEVIATION, inplace=True)
 
 
-def generate_video(folder: Path, height: int, codec: str) -> Path:
-    path = folder / f"{height}p.mp4"
-    source = f"testsrc2=s={height * 16 // 9 // 2 * 2}x{height}:r=25:d=6"
+def generate_video(path: Path, size: str, seconds: float, codec: str = "libx264", pattern: str = "testsrc2") -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    source = f"{pattern}=s={size}:r=25:d={seconds},format=yuv420p"
     subprocess.run(["ffmpeg", "-v", "error", "-f", "lavfi", "-i", source, "-c:v", codec, str(path)], check=True)
     return path
 

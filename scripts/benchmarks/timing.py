@@ -4,7 +4,7 @@ import os
 import statistics
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 PROGRAMS = Path(__file__).resolve().parents[2] / "build" / "bin"
@@ -13,10 +13,18 @@ Contestant = Callable[[], float]
 """Runs one round and gives its milliseconds."""
 
 
-def run_program(name: str, *arguments: object) -> str:
+def stream_program(name: str, *arguments: object) -> Iterator[str]:
+    """Gives each line of output as it comes."""
     command = [str(PROGRAMS / name), *map(str, arguments)]
     environment = {key: value for key, value in os.environ.items() if not key.startswith("MALLOC_")}  # for the peers
-    return subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE, text=True).stdout
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        yield from process.stdout or []
+    if process.returncode != 0:
+        raise subprocess.CalledProcessError(process.returncode, command)
+
+
+def run_program(name: str, *arguments: object) -> str:
+    return "".join(stream_program(name, *arguments))
 
 
 def milliseconds(work: Callable[[], object]) -> float:

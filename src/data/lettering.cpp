@@ -18,8 +18,8 @@ auto owned(Object* object, void (*release)(Argument*)) {
 // OpenCV's own text neither joins letters nor finds a font for each script.
 void draw_text(cv::Mat picture, const std::string& text, cv::Point origin, int size,
                const cv::Scalar& colour) {
-  const cv::Rect area =
-      cv::Rect(origin.x, origin.y - 3 * size / 2, picture.cols, 9 * size / 4) & cv::Rect({}, picture.size());
+  const cv::Rect area = cv::Rect(origin.x - size / 4, origin.y - 3 * size / 2, picture.cols, 9 * size / 4) &
+                        cv::Rect({}, picture.size());
   if (area.empty()) return;
   const auto surface =
       owned(cairo_image_surface_create(CAIRO_FORMAT_A8, area.width, area.height), cairo_surface_destroy);
@@ -29,7 +29,7 @@ void draw_text(cv::Mat picture, const std::string& text, cv::Point origin, int s
   pango_font_description_set_absolute_size(font.get(), size * PANGO_SCALE);
   pango_layout_set_font_description(layout.get(), font.get());
   pango_layout_set_auto_dir(layout.get(), FALSE);  // or Arabic would start at the right edge
-  pango_layout_set_width(layout.get(), area.width * PANGO_SCALE);
+  pango_layout_set_width(layout.get(), (picture.cols - origin.x) * PANGO_SCALE);
   pango_layout_set_ellipsize(layout.get(), PANGO_ELLIPSIZE_END);
   pango_layout_set_single_paragraph_mode(layout.get(), TRUE);
   pango_layout_set_text(layout.get(), owned(g_utf8_make_valid(printable(text).c_str(), -1), g_free).get(),

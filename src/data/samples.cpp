@@ -38,6 +38,7 @@ void StreamSampler::take(FrameStream& stream, const FrameSpan& span) {
   if (rate == 0) rate = Preprocessing::usual_frame_rate;
   const double origin = origin_.value_or(span.start);
   origin_ = origin;
+  const double time_between_samples = options_.frame_interval / rate;
   const auto time_of = [&](int64_t number) {
     return origin + static_cast<double>(number * options_.frame_interval) / rate;
   };
@@ -46,10 +47,12 @@ void StreamSampler::take(FrameStream& stream, const FrameSpan& span) {
   for (; time_of(next_) + (span.is_last ? time_tolerance : frame_slack(rate)) < span.end; ++next_) {
     const Framing framing(name_, stream.rgb().size(), stream.pixel_aspect(), options_, views_);
     if (pixels.empty()) pixels = framing.prepare(stream.rgb());
+    const double decoded_pixels = stream.rgb().size().area() * time_between_samples *
+                                  std::max(stream.frame_rate(), Preprocessing::usual_frame_rate);
     // Frames do not tell how near the end is, but a header does.
     const double last = span.is_last ? span.end : stream.duration();
     const double end = last >= span.end ? std::min(time_of(next_ + 1), last) : time_of(next_ + 1);
-    sink_.on_sample({next_, time_of(next_), end, pixels, framing.crops(), span.arrived});
+    sink_.on_sample({next_, time_of(next_), end, pixels, framing.crops(), decoded_pixels, span.arrived});
   }
   if (span.is_last) break_off(span.end);
 }

@@ -25,9 +25,10 @@ Weights Program::run(const std::vector<Input>& inputs) {
     shapes.push_back({1, shape.at(3), shape[0], shape[1], shape[2]});
     addresses.push_back(data);
   }
-  if (!plans_.contains(shapes))
-    plans_.emplace(shapes, make_plan(graph_, shapes, compute_.precision, weights_, stream_));
-  Plan& plan = plans_.at(shapes);
+  const std::pair key(shapes, compute_.threads);
+  if (!plans_.contains(key))
+    plans_.emplace(key, make_plan(graph_, shapes, compute_.precision, weights_, stream_));
+  Plan& plan = plans_.at(key);
   plan.run(addresses);
 
   Weights outputs;

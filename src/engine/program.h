@@ -15,6 +15,7 @@ class Program {
 
   Program(Graph graph, Weights weights, const Compute& compute);
 
+  void use_threads(int threads) { compute_.threads = threads; }
   /// Takes an input for each of the graph's, in order. Gives each output by its name, as T,H,W,C.
   Weights run(const std::vector<Input>& inputs);
 
@@ -24,7 +25,8 @@ class Program {
   Compute compute_;
   dnnl::engine cpu_{dnnl::engine::kind::cpu, 0};
   dnnl::stream stream_{cpu_};
-  std::map<std::vector<Shape>, Plan> plans_;
+  /// oneDNN divides the work among the threads when it plans.
+  std::map<std::pair<std::vector<Shape>, int>, Plan> plans_;
 };
 
 }  // namespace evact

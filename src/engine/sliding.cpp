@@ -34,6 +34,10 @@ SlidingEngine::SlidingEngine(const Graph& graph, const Weights& weights, const C
 
 SlidingEngine::~SlidingEngine() = default;
 
+void SlidingEngine::use_threads(int threads) {
+  for (Program* program : {&state_->step, &state_->window}) program->use_threads(threads);
+}
+
 void SlidingEngine::advance(History& history, const Tensor& frame) {
   State& state = *state_;
   std::vector<Tensor> inputs{frame};

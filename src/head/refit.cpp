@@ -143,7 +143,8 @@ NegativesReport refit_head(Model& model, int threads, const std::string& source)
     }
     // The head runs in fp32, and the precision of the features moves its scores far less than a fold does.
     for (const Precision precision : {Precision::fp32, Precision::bf16}) {
-      model.thresholds.push_back(make_threshold(precision, window, config.accept, scores));
+      model.thresholds.push_back(
+          make_threshold(precision, window, for_streams ? config.stream_accept() : config.accept, scores));
       model.thresholds.back().for_streams = for_streams;
     }
   };

@@ -14,7 +14,7 @@ namespace {
 
 const cv::Size tile_size(640, 512);
 const cv::Rect picture_area(0, 0, 640, 360);
-const cv::Rect title_area(12, 364, 340, 64);
+const cv::Rect title_area(4, 364, 348, 64);
 const cv::Rect gauge_area(12, 432, 330, 36);
 const cv::Rect guesses_area(366, 372, 262, 90);
 const cv::Rect strip_area(12, 476, 616, 24);
@@ -53,14 +53,15 @@ void draw_picture(const cv::Mat& area, const cv::Mat& picture, bool is_stale) {
 void draw_title(const cv::Mat& area, const Status& status, const std::string& name) {
   cv::Scalar colour = status.signal == Status::lost ? alarm : faint_ink;
   if (status.decision) colour = status.decision->label ? ink : rejected;
-  draw_text(area, status.title(), {0, 36}, 28, colour);
-  draw_text(area, status.trouble.empty() ? name : name + ": " + status.trouble, {0, 57}, 12, faint_ink);
+  draw_text(area, status.title(), {8, 36}, 28, colour);
+  draw_text(area, status.trouble.empty() ? name : name + ": " + status.trouble, {8, 57}, 12, faint_ink);
 }
 
-/// On a scale of logarithms, with the threshold in the middle and 1 at the right end.
+/// On a scale of logarithms: from a hundredth of the threshold to it in the middle, and from there to 1.
 void draw_gauge(const cv::Mat& area, const Decision& decision) {
-  const double threshold = std::clamp(decision.threshold, 1e-9, 0.9);
-  const double share = 1 - std::log(decision.uncertainty) / (2 * std::log(threshold));
+  const double threshold = std::clamp(decision.threshold, 1e-9, 0.999);
+  const double half_range = std::log(decision.uncertainty > threshold ? 1 / threshold : 100);
+  const double share = (1 + std::log(decision.uncertainty / threshold) / half_range) / 2;
   fill_share(area.rowRange(20, 32), std::max(share, 0.02),
              decision.uncertainty > decision.threshold ? rejected : accepted);
   area({area.cols / 2 - 1, 16, 2, 20}).setTo(ink);

@@ -35,7 +35,7 @@ void calibrate(Model& model, const Dataset& known, Role role, const ClipLoader& 
     ScoredSet set = recogniser.score(known, role, {.views = config.open_set_views, .window = seconds});
     // Clips that are mostly shorter than that are the nearest thing to it.
     if (set.too_short > std::ssize(set.scores)) set.scores = thresholds[whole].scores;
-    thresholds.push_back(make_threshold(precision, seconds, config.accept, std::move(set.scores)));
+    thresholds.push_back(make_threshold(precision, seconds, config.stream_accept(), std::move(set.scores)));
     thresholds.back().for_streams = true;
   }
   model.thresholds = std::move(thresholds);
@@ -57,7 +57,7 @@ void change_acceptance(Model& model) {
   if (model.thresholds.empty() || model.thresholds.front().scores.empty())
     throw Error("the model keeps no scores; give DATA to fit its threshold on");
   for (Threshold& threshold : model.thresholds) {
-    threshold.accept = model.config.accept;
+    threshold.accept = threshold.for_streams ? model.config.stream_accept() : model.config.accept;
     threshold.value = make_threshold(threshold.precision, {}, threshold.accept, threshold.scores).value;
   }
   check_threshold(model.thresholds.front());

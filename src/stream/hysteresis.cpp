@@ -7,7 +7,7 @@ namespace evact {
 namespace {
 
 // In nats of evidence times seconds; see docs/live.md.
-constexpr double winning_lead = 1;
+constexpr double winning_lead = 2;
 // Nats for being in front at all. Evidence that is near its clamp hardly differs, and must still win in time.
 constexpr double front_bonus = 0.2;
 

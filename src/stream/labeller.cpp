@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "evact/core/error.h"
+#include "evact/recognition/recogniser.h"
 #include "hysteresis.h"
 
 namespace evact {
@@ -15,7 +16,20 @@ constexpr double time_tolerance = 1e-3;
 
 double threshold_of(const Model& model, Precision precision, const StreamOptions& options) {
   if (options.threshold) return *options.threshold;
-  return model.stream_threshold(precision, model.config.input.clip_seconds() + options.smoothing).value;
+  const Config& config = model.config;
+  const Threshold& nearest =
+      model.stream_threshold(precision, config.input.clip_seconds() + options.smoothing);
+  // One that was given, or fitted on training videos as in the paper, stays as it is.
+  if (nearest.scores.empty() || nearest.scores.front().split == Role::train) return nearest.value;
+  return make_threshold(precision, {}, config.stream_accept(), nearest.scores).value;
+}
+
+/// A network's threads wait for each other, so one that shares its core with a busy decoder holds up all.
+int threads_for_network(const Sample& sample, int threads) {
+  // With this many pixels decoded for each that the network sees, decoding is a third of the network's work.
+  constexpr double busy_decoder = 60;
+  const double seen = static_cast<double>(sample.crops.size()) * sample.crops.front().area();
+  return sample.decoded_pixels > busy_decoder * seen ? (threads + 1) / 2 : threads;
 }
 
 }  // namespace
@@ -23,6 +37,7 @@ double threshold_of(const Model& model, Precision precision, const StreamOptions
 StreamModel::StreamModel(Model loaded, const Compute& compute, const StreamOptions& chosen)
     : model(std::move(loaded)),
       options(chosen),
+      threads(compute.threads),
       threshold(threshold_of(model, compute.precision, chosen)),
       engine(model.graph(), model.weights, compute, model.config.input.clip_length) {
   model.examples = {};
@@ -70,6 +85,7 @@ void Labeller::add(const Sample& sample) {
 }
 
 void Labeller::advance(const Sample& sample) {
+  model_.engine.use_threads(threads_for_network(sample, model_.threads));
   for (auto crop = sample.crops.begin(); crop != sample.crops.end(); ++crop) {
     if (std::find(sample.crops.begin(), crop, *crop) != crop) continue;
     model_.engine.advance(run_->histories[{crop->x, crop->y}],

@@ -99,6 +99,7 @@ void Decoder::send_packet() {
   AVPacket* packet = next_packet();
   draining_ = packet == nullptr;
   if (packet != nullptr) {
+    lacks_pts_ = lacks_pts_ || packet->pts == AV_NOPTS_VALUE;
     if (packet->pts == AV_NOPTS_VALUE)
       packet->pts = packet->dts == AV_NOPTS_VALUE ? expected_stamp_ : packet->dts;
     expected_stamp_ = av_sat_add64(packet->pts, std::max<int64_t>(packet->duration, 1));

@@ -44,6 +44,9 @@ class Decoder {
   AVPacket* next_packet();
   /// Null at the end. The frame's pts is its packet's, or a stand-in where that had none.
   const AVFrame* next_frame();
+  /// When the latest frame is shown, in the stream's ticks; AV_NOPTS_VALUE if nothing tells.
+  /// An AVI has no such times. Its packets' own are out of order, but not those at which frames come out.
+  int64_t showing_stamp() const { return lacks_pts_ ? frame_->pkt_dts : frame_->best_effort_timestamp; }
   /// Goes to a keyframe at or before `stamp`, as far as the container can be trusted.
   bool seek(int64_t stamp);
 
@@ -60,6 +63,7 @@ class Decoder {
   ffmpeg::Packet packet_{av_packet_alloc()};
   ffmpeg::Frame frame_{av_frame_alloc()};
   int64_t expected_stamp_ = 0;
+  bool lacks_pts_ = false;
   bool draining_ = false;
   int failures_while_draining_ = 0;
 };

@@ -40,7 +40,9 @@ struct FrameStream::State {
   Held coming;
   bool started = false;
   bool has_coming = false;
-  int64_t last_stamp = AV_NOPTS_VALUE;
+  /// A stamp, and the seconds that it stands for.
+  int64_t origin_stamp = AV_NOPTS_VALUE;
+  double origin = 0;
   std::optional<Converter> converter;
   cv::Mat converted;
 
@@ -53,27 +55,32 @@ struct FrameStream::State {
     return true;
   }
 
-  /// The seconds from the start of the shown frame to that of the coming one, by the stream's clock.
-  double stamped_step() {
+  /// When the coming frame starts, by the stream's own clock.
+  double stamped_start() {
+    const FrameSpan& last = shown.span;
     if (connection && connection->lacks_clock())
-      return seconds_between(shown.span.arrived, coming.span.arrived);
-    // An AVI has no times of showing, and its frames come out in another order than its packets.
-    const int64_t stamp = coming.frame->best_effort_timestamp;
-    const int64_t last = std::exchange(last_stamp, stamp);
-    if (stamp == AV_NOPTS_VALUE || last == AV_NOPTS_VALUE) return frame_time;
-    const double step = static_cast<double>(av_sat_sub64(stamp, last)) * av_q2d(decoder.stream().time_base);
-    if (step <= 0 && step >= -max_reorder_seconds) last_stamp = last;
-    return step;
+      return last.start + seconds_between(last.arrived, coming.span.arrived);
+    const int64_t stamp = decoder.showing_stamp();
+    if (stamp == AV_NOPTS_VALUE) return last.start + frame_time;
+    if (origin_stamp == AV_NOPTS_VALUE) set_origin(last.start + frame_time);
+    return origin +
+           static_cast<double>(av_sat_sub64(stamp, origin_stamp)) * av_q2d(decoder.stream().time_base);
+  }
+
+  void set_origin(double coming_start) {
+    origin = coming_start;
+    origin_stamp = decoder.showing_stamp();
   }
 
   void place_coming() {
     FrameSpan& span = shown.span;
-    const double step = stamped_step();
+    const double start = stamped_start();
+    const double step = start - span.start;
     const bool jumps = step < -max_reorder_seconds || (step > max_gap_seconds && decoder.clock_may_jump());
-    const double longest = std::max(shortest_gap_seconds, shortest_gap_frames * frame_time);
-    span.is_last = jumps || step > longest;
-    span.end = span.start + (span.is_last ? frame_time : std::max(step, 0.0));
-    coming.span.start = jumps || !span.is_last ? span.end : span.start + step;
+    span.is_last = jumps || step > std::max(shortest_gap_seconds, shortest_gap_frames * frame_time);
+    span.end = span.is_last ? span.start + frame_time : std::max(start, span.start);
+    coming.span.start = jumps ? span.end : std::max(start, span.start);
+    if (jumps) set_origin(span.end);
     // It follows a source that slows down, but one gap does not hide the next.
     if (!jumps && step > 0) frame_time = span.is_last ? std::min(step, 1.5 * frame_time) : step;
   }
@@ -94,7 +101,7 @@ std::optional<FrameSpan> FrameStream::next() {
   State& state = *state_;
   if (!std::exchange(state.started, true)) {
     state.has_coming = state.receive();
-    state.last_stamp = state.coming.frame->best_effort_timestamp;
+    state.set_origin(0);
     if (!state.has_coming)
       throw UnreadableVideo(state.name, trouble().empty() ? "no frame of it can be decoded" : trouble());
   }

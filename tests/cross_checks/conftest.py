@@ -1,8 +1,12 @@
 import csv
 import json
+import os
+import shutil
 import subprocess
+import sys
 
 import pytest
+from selenium import webdriver
 
 NAME = "<b>=1+1</b>"
 TINY_VIT = ["network.width=32", "network.layers=2", "network.heads=2", "network.position_grid=5", "init.weights=none"]
@@ -18,6 +22,12 @@ def settings(*pairs):
 
 def json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
+
+
+def join_videos(parts, path):
+    inputs = [word for part in parts for word in ("-i", part)]
+    subprocess.run(["ffmpeg", "-v", "error", *inputs, "-filter_complex", f"concat=n={len(parts)}", path], check=True)
+    return path
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -45,3 +55,23 @@ def videos(tmp_path_factory):
 def run(videos):
     evact("train", videos / "train.csv", "--out", videos / "run", *settings(*TINY_VIT))
     return videos / "run"
+
+
+@pytest.fixture(scope="session")
+def jumping(videos):
+    return videos / "train" / "jump" / "jump_00.mp4"
+
+
+@pytest.fixture(scope="session")
+def story(videos, jumping):
+    return join_videos([jumping] * 2 + [videos / "train" / "kick" / "kick_00.mp4"] * 6, videos / "story.mp4")
+
+
+@pytest.fixture(scope="session")
+def browser():
+    options = webdriver.FirefoxOptions()
+    options.add_argument("-headless")
+    options.binary_location = f"{sys.prefix}/bin/FirefoxApp/firefox"  # bin/firefox only starts it
+    environment = {**os.environ, "LD_LIBRARY_PATH": f"{sys.prefix}/lib"}
+    with webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver"), env=environment)) as driver:
+        yield driver

@@ -1,13 +1,9 @@
 import csv
 import json
-import os
 import re
-import shutil
-import sys
 
 import pytest
 from conftest import NAME, evact
-from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
@@ -17,16 +13,6 @@ def results(videos, run):
     folder = videos / "results"
     evact("eval", run, "--known", videos / "test.csv", "--unknown", videos / "unseen", "--out", folder)
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    options = webdriver.FirefoxOptions()
-    options.add_argument("-headless")
-    options.binary_location = f"{sys.prefix}/bin/FirefoxApp/firefox"  # bin/firefox only starts it
-    environment = {**os.environ, "LD_LIBRARY_PATH": f"{sys.prefix}/lib"}
-    with webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver"), env=environment)) as driver:
-        yield driver
 
 
 @pytest.fixture

@@ -18,6 +18,8 @@ struct Sample {
   /// See Framing.
   cv::Mat pixels;
   std::vector<cv::Rect> crops;
+  /// About how many pixels were decoded for it.
+  double decoded_pixels = 0;
   std::chrono::steady_clock::time_point arrived;
 };
 

@@ -19,6 +19,7 @@ class SlidingEngine {
   SlidingEngine(const Graph& graph, const Weights& weights, const Compute& compute, int length);
   ~SlidingEngine();
 
+  void use_threads(int threads);
   /// `frame` is 1,H,W,C and normalised.
   void advance(History& history, const Tensor& frame);
   /// What the network gives for the frames in `history`.

@@ -65,6 +65,10 @@ struct Config {
   /// The footage behind one smoothed score.
   double stream_seconds() const { return input.clip_seconds() + stream_smoothing; }
 
+  /// A stream has many chances to label a known action, and hysteresis then holds the label through its weak
+  /// moments. So its threshold can reject about twice as many scores.
+  double stream_accept() const { return accept * accept; }
+
   /// What gets a threshold besides streams: nothing for the whole video, and then each window.
   std::vector<std::optional<double>> viewing_lengths() const {
     std::vector<std::optional<double>> lengths{std::nullopt};

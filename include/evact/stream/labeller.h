@@ -14,6 +14,8 @@ struct StreamModel {
 
   Model model;
   StreamOptions options;
+  /// For decoding and the network together.
+  int threads;
   double threshold;
   SlidingEngine engine;
 };

@@ -6,7 +6,7 @@
 namespace evact {
 
 /// Labels every window of a video, as fast as it can. Throws UnreadableVideo.
-void label_timeline(StreamModel& model, const Video& video, int threads,
+void label_timeline(StreamModel& model, const Video& video,
                     const std::function<void(const Decision&)>& on_decision,
                     const std::function<void(const Event&)>& on_event);
 
