@@ -113,6 +113,7 @@ struct Live {
   std::vector<std::string> classes;
   fs::path out;
   ConfigOptions config;
+  bool resume = false;
   bool json = false;
   bool overwrite = false;
   ComputeOptions compute;

@@ -52,13 +52,19 @@ Teaching plan_teaching(const Live& live) {
   const fs::path inside = fs::weakly_canonical(live.out).lexically_relative(fs::weakly_canonical(live.teach));
   if (!inside.empty() && *inside.begin() != "..")
     throw UsageError("--out must lie outside the folder of --teach");
-  if (fs::exists(live.out) && !fs::is_empty(live.out)) check_replaceable(live.out, live.overwrite);
+  if (fs::exists(live.out) && !fs::is_empty(live.out) && !live.resume)
+    check_replaceable(live.out, live.overwrite);
+  // Its model would be replaced by one that knows only the new examples.
+  if (live.resume && fs::exists(teaching.learned) && (!fs::exists(live.teach) || fs::is_empty(live.teach)))
+    throw Error("{} holds no examples that {} could have been learned from", live.teach.string(),
+                live.out.string());
+  teaching.enrolls = !live.model.empty();
   fs::create_directories(live.out);
 
   // Each time, it starts again from the given model or from nothing, with all the examples.
   std::vector<std::string>& command = teaching.command;
-  command = {fs::read_symlink("/proc/self/exe"), live.model.empty() ? "train" : "enroll"};
-  if (!live.model.empty()) command.push_back(fs::absolute(live.model));
+  command = {fs::read_symlink("/proc/self/exe"), teaching.enrolls ? "enroll" : "train"};
+  if (teaching.enrolls) command.push_back(fs::absolute(live.model));
   if (!live.config.name.empty()) command.push_back("--config=" + live.config.name);
   for (const std::string& setting : live.config.settings) command.push_back("--set=" + setting);
   command.insert(command.end(), {"--out=" + live.out.string(), "--overwrite", "--threads=1",
@@ -86,7 +92,8 @@ void Live::run() const {
                       .serve = serve,
                       .unknown_folder = save_unknown,
                       .unknown_budget_bytes = static_cast<uintmax_t>(budget * 1e6),
-                      .overwrite = overwrite};
+                      .existing = overwrite ? Existing::overwrite : Existing::refuse};
+  if (resume) request.existing = Existing::resume;
   std::optional<Model> loaded;
   if (!model.empty()) loaded = load_model(model);
   request.config = loaded ? loaded->config : config.resolve();
@@ -95,7 +102,17 @@ void Live::run() const {
       compute.resolve(loaded ? loaded->best_precision() : fastest_precision(request.config.allow_bf16));
   if (loaded && !out.empty() && loaded->examples.empty())
     throw Error("{}: the model keeps no examples, so it cannot learn; leave out --out", model.string());
+  if (!loaded && !out.empty() && !request.config.network.is_frozen())
+    throw UsageError(
+        "only a frozen backbone learns quickly enough for --out; leave it out, and run 'evact train'");
   if (!teach.empty()) request.teaching = plan_teaching(*this);
+  if (resume && !out.empty() && fs::exists(out / model_file_name)) {
+    loaded = load_model(out);
+    if (!differing_keys({.input = loaded->config.input, .open_set_views = loaded->config.open_set_views},
+                        {.input = request.config.input, .open_set_views = request.config.open_set_views})
+             .empty())
+      throw Error("{} was learned with another MODEL or config; resume with the same", out.string());
+  }
   run_live(request, std::move(loaded), interrupted);
 }
 

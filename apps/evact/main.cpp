@@ -242,6 +242,8 @@ void add_live(CLI::App& program) {
   add_teaching(app, live);
   add_json(app, live.json);
   add_overwrite(app, live.overwrite);
+  app.add_flag("--resume", live.resume, "Add to the events, record under a new number, and go on learning")
+      ->excludes("--overwrite");
   add_options(app, live.compute);
 }
 

@@ -51,6 +51,8 @@ std::vector<Dataset> DataOptions::read(const std::vector<Source>& sources) const
 std::vector<Video> find_all_videos(const std::vector<fs::path>& paths) {
   std::vector<Video> found;
   for (const fs::path& path : paths) {
+    if (std::error_code absent; path.string().find("://") != std::string::npos && !fs::exists(path, absent))
+      throw Error("{}: only local files are read here; 'evact live' takes a URL", path.string());
     const std::vector<Video> below = read_footage(path).videos;
     found.insert(found.end(), below.begin(), below.end());
   }

@@ -56,10 +56,12 @@ void label_whole_videos(const Model& model, const std::vector<Video>& videos, co
 
 void label_windows(Model model, const std::vector<Video>& videos, const Compute& compute, Answers& answers) {
   const Predict& command = answers.command;
-  EventFiles files(command.events, "video", videos.size(), command.overwrite);
+  EventFiles files(command.events, "video", videos.size(),
+                   command.overwrite ? Existing::overwrite : Existing::refuse);
   StreamModel streaming(std::move(model), compute, command.stream);
   for (const Video& video : videos) {
     const auto on_decision = [&](const Decision& decision) {
+      files.publish();
       answers.add(video, to_json(decision),
                   std::format("{:.2f} to {:.2f} s: {}", decision.start, decision.end, describe(decision)),
                   decision.embedding);
@@ -71,7 +73,6 @@ void label_windows(Model model, const std::vector<Video>& videos, const Compute&
       answers.fail(error.what());
     }
   }
-  if (answers.failures < videos.size()) files.publish();
 }
 
 }  // namespace

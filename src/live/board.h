@@ -3,6 +3,7 @@
 #include <array>
 #include <deque>
 
+#include "evact/core/time.h"
 #include "evact/stream/events.h"
 #include "guarded.h"
 #include "reel.h"
@@ -36,6 +37,9 @@ struct Status {
   /// The latest that have ended, oldest first.
   std::deque<Event> events;
   Counters counters;
+  /// The latest signs of life of the capture and labelling threads.
+  Instant frame_came = now();
+  Instant followed = now();
 
   /// The label, or why there is none.
   std::string title() const {
@@ -51,6 +55,17 @@ struct Channel {
   std::string name;
   Reel reel;
   Guarded<Status> status;
+
+  /// The status to show. A label that is no longer kept up, as when nobody reads the output, counts as lost.
+  Status look() {
+    constexpr double patience_seconds = 10;
+    Status seen = status.copy();
+    if (seconds_between(seen.followed, now()) < patience_seconds) return seen;
+    seen.signal = Status::lost;
+    seen.trouble = "labelling is held up; is its output being read?";
+    seen.decision.reset();
+    return seen;
+  }
 };
 
 struct Board {

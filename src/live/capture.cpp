@@ -15,6 +15,7 @@ class Capture {
 
   void run() {
     for (double pause = first_pause; !stop_.stop_requested(); pause = std::min(2 * pause, longest_pause)) {
+      const bool is_first = !was_lost_;
       const double end_before = end_;
       std::string trouble;
       try {
@@ -22,8 +23,8 @@ class Capture {
       } catch (const UnreadableVideo& error) {
         if (stop_.stop_requested()) return;
         const bool denied = dynamic_cast<const AccessDenied*>(&error) != nullptr;
-        const bool may_return = source_.kind == Source::network || source_.kind == Source::camera;
-        if (!may_return || (end_ == 0 && (denied || source_.kind == Source::camera))) throw;
+        if (!source_.may_return() || (is_first && end_ == 0 && (denied || source_.kind == Source::camera)))
+          throw;
         if (denied) pause = pause_after_denial;
         trouble = error.reason();
       }
@@ -46,11 +47,19 @@ class Capture {
 
   /// Gives the trouble that ended the stream, if any did.
   std::string read() {
-    FrameStream stream(source_, {stop_, request_.timeout, [this] { count_drop(); }});
+    bool is_behind = false;
+    const auto on_drop = [&] {
+      is_behind = true;
+      count_drop();
+    };
+    FrameStream stream(source_, {stop_, request_.timeout, request_.config.stream_seconds(), on_drop});
     double offset = 0;
     bool follows_gap = false;
     for (std::optional<FrameSpan> span; (span = stream.next()) && !stop_.stop_requested();) {
-      if (follows_gap) post(message::Lost{"frames are missing"});
+      if (follows_gap)
+        post(message::Lost{std::exchange(is_behind, false)
+                               ? "decoding cannot keep up; ask for a smaller picture"
+                               : "frames are missing"});
       // The stream's own clock starts afresh or has stood still, so ours says how long it was away.
       if (std::exchange(was_lost_, false))
         offset = end_ + seconds_between(last_arrival_, span->arrived) - span->start;
@@ -60,10 +69,14 @@ class Capture {
       end_ = span->end += offset;
       last_arrival_ = span->arrived;
 
+      {
+        const auto status = channel_.status.lock();
+        ++status->counters.frames;
+        status->frame_came = now();
+      }
       sampler_.take(stream, *span);
       if (channel_.reel.wants(span->start))
         channel_.reel.add(span->start, stream.rgb(), stream.pixel_aspect());
-      ++channel_.status.lock()->counters.frames;
     }
     return stream.trouble();
   }

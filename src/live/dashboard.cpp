@@ -99,7 +99,7 @@ void draw_strip(cv::Mat area, Status status) {
 }
 
 void draw_tile(const cv::Mat& tile, Channel& channel) {
-  const Status status = channel.status.copy();
+  const Status status = channel.look();
   draw_picture(tile(picture_area), channel.reel.latest().pixels, status.signal != Status::present);
   draw_title(tile(title_area), status, channel.name);
   draw_strip(tile(strip_area), status);
@@ -122,7 +122,7 @@ cv::Mat draw_dashboard(Board& board) {
   if (const std::string banner = board.banner.copy(); !banner.empty()) {
     cv::Mat band = canvas({0, 0, tile_size.width, 32});
     band *= 0.3;
-    draw_text(band, banner, {10, 22}, 16, ink);
+    draw_text(band, banner, {10, 21}, 14, ink);
   }
   return canvas;
 }

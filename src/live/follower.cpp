@@ -41,8 +41,12 @@ void Follower::handle(const std::deque<Message>& messages) {
                           [&](const message::End&) { set_signal(Status::ended); }},
                each);
   }
-  const bool is_waiting = signal_ == Status::connecting || signal_ == Status::present;
-  if (is_waiting && messages.empty() && seconds_between(arrived_, now()) > request_.timeout) {
+  channel_.status.lock()->followed = now();
+  // A file's gaps are in its timestamps, and must come out as in its timeline.
+  const bool is_waiting =
+      source_.kind != Source::file && (signal_ == Status::connecting || signal_ == Status::present);
+  const Instant frame_came = channel_.status.lock()->frame_came;
+  if (is_waiting && messages.empty() && seconds_between(frame_came, now()) > request_.timeout) {
     close_run(sampled_);
     lose("no frames arrive");
   }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <csignal>
+#include <set>
 
-#include <fcntl.h>
-#include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,31 +23,35 @@ pid_t spawn(std::vector<std::string> command) {
   std::vector<char*> arguments;
   for (std::string& word : command) arguments.push_back(word.data());
   arguments.push_back(nullptr);
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
-  // It must not hold on to the camera. FFmpeg opens that without O_CLOEXEC.
-  for (const fs::directory_entry& entry : fs::directory_iterator("/proc/self/fd")) {
-    const auto descriptor = static_cast<int>(parse_integer(entry.path().filename().string()).value_or(0));
-    if (descriptor > STDERR_FILENO) posix_spawn_file_actions_addclose(&files, descriptor);
+  // It must not hold on to the camera, which FFmpeg opens without O_CLOEXEC.
+  std::vector<int> descriptors;
+  for (const fs::directory_entry& entry : fs::directory_iterator("/proc/self/fd"))
+    descriptors.push_back(static_cast<int>(parse_integer(entry.path().filename().string()).value_or(0)));
+  const pid_t child = fork();
+  if (child < 0) warn("cannot start learning: " + std::generic_category().message(errno));
+  if (child != 0) return child;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  for (const int descriptor : descriptors) {
+    if (descriptor > STDERR_FILENO) close(descriptor);
   }
-  pid_t child = 0;
-  const int code = posix_spawn(&child, arguments.front(), &files, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&files);
-  if (code != 0) warn("cannot start learning: " + std::generic_category().message(code));
-  return child;
+  execv(arguments.front(), arguments.data());
+  _exit(1);
 }
 
 }  // namespace
 
 std::vector<std::string> recorded_classes(const fs::path& folder) {
-  std::vector<std::string> names;
+  std::set<std::pair<fs::file_time_type, std::string>> by_age;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const std::string name = entry.path().filename();
-    if (name != nothing_name && !name.starts_with('.') && holds_videos(entry)) names.push_back(name);
+    if (name == nothing_name || name.starts_with('.') || !holds_videos(entry)) continue;
+    fs::file_time_type oldest = fs::file_time_type::max();
+    for (const Video& video : find_videos(entry)) oldest = std::min(oldest, fs::last_write_time(video.path));
+    by_age.emplace(oldest, name);
   }
-  std::ranges::sort(names, natural_less);
+  std::vector<std::string> names;
+  for (const auto& [time, name] : by_age) names.push_back(name);
   return names;
 }
 
@@ -55,14 +59,14 @@ Learner::~Learner() {
   if (!is_busy()) return;
   kill(child_, SIGKILL);
   waitpid(child_, nullptr, 0);
-  note("Learning was cut short. The examples are kept, and are learned at the next start");
+  note("Learning was cut short. The examples are kept, and --resume learns them");
 }
 
 void Learner::start() {
   const fs::path folder = fs::absolute(teaching_.folder);
   const size_t classes = recorded_classes(folder).size();
   const bool has_negatives = holds_videos(folder / nothing_name);
-  if (has_base_model_ ? classes == 0 && !has_negatives : classes < 2) return;
+  if (teaching_.enrolls ? classes == 0 && !has_negatives : classes < 2) return;
   std::vector<std::string> command = teaching_.command;
   if (classes > 0) command.push_back(folder);
   if (classes > 0 && has_negatives) command.insert(command.end(), {"--exclude", nothing_name});

@@ -9,16 +9,15 @@ namespace evact {
 /// The class folder of examples that must come out unknown.
 inline const std::string nothing_name = "nothing";
 
-/// The folders in `folder` that hold examples, by name, without that of nothing.
+/// The folders in `folder` that hold examples, in the order in which they were begun, without that of
+/// nothing.
 std::vector<std::string> recorded_classes(const fs::path& folder);
 
 /// Learns from the recorded examples in a process of its own, which can be ended at once, and whose memory
 /// goes with it.
 class Learner {
  public:
-  /// A first model needs two classes.
-  Learner(const Teaching& teaching, bool has_base_model)
-      : teaching_(teaching), has_base_model_(has_base_model) {}
+  explicit Learner(const Teaching& teaching) : teaching_(teaching) {}
   Learner(const Learner&) = delete;
   Learner& operator=(const Learner&) = delete;
   ~Learner();
@@ -33,7 +32,6 @@ class Learner {
   void start();
 
   const Teaching& teaching_;
-  bool has_base_model_;
   bool is_asked_ = false;
   pid_t child_ = 0;
 };

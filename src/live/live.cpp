@@ -1,6 +1,7 @@
 #include "evact/live/live.h"
 
 #include <algorithm>
+#include <csignal>
 
 #include "dashboard.h"
 #include "evact/core/console.h"
@@ -19,7 +20,7 @@ namespace {
 class Session {
  public:
   Session(const LiveRequest& request, const std::vector<std::string>& classes)
-      : events_(request.events, "source", request.sources.size(), request.overwrite) {
+      : events_(request.events, "source", request.sources.size(), request.existing) {
     for (const Source& source : request.sources) {
       // Two cameras may differ only in what their public names leave out.
       const bool is_shared = std::ranges::count(request.sources, source.name, &Source::name) > 1;
@@ -27,7 +28,7 @@ class Session {
       board_.channels.emplace_back().name =
           is_shared ? std::format("{} ({})", source.name, number) : source.name;
     }
-    if (!request.record.empty()) recorder_.emplace(request.record, request.overwrite);
+    if (!request.record.empty()) recorder_.emplace(request.record, request.existing);
     if (!request.unknown_folder.empty())
       unknown_clips_.emplace(request.unknown_folder, request.unknown_budget_bytes, board_);
     if (request.teaching) {
@@ -43,23 +44,25 @@ class Session {
 
   Board& board() { return board_; }
 
-  /// False if the user has had enough.
-  bool update(Workers& workers) {
+  void update(Workers& workers) {
     store_events(workers, false);
     if (teacher_) {
       if (std::optional<Model> model = teacher_->poll()) workers.change_model(std::move(*model));
     }
-    if (!window_ && !recorder_) return true;
+    if (!window_ && !recorder_) return;
     const cv::Mat picture = draw_dashboard(board_);
     if (recorder_ && has_started_) recorder_->write(picture);
     const std::optional<char> key = window_ ? window_->show(picture) : std::nullopt;
     if (key && teacher_) teacher_->press(*key);
-    return key != 'q';
+    if (key == 'q') std::raise(SIGINT);  // so that there is one way to stop
   }
 
   void finish(Workers& workers) {
     store_events(workers, true);
     if (recorder_) recorder_->finish();
+    workers.throw_any_failure();
+    events_.publish();  // also if there never was a signal
+    if (!events_failure_.empty()) throw Error("{}; some events are lost", events_failure_);
     for (Channel& channel : board_.channels) {
       const Counters counters = channel.status.lock()->counters;
       if (counters.frames == 0) continue;
@@ -92,12 +95,17 @@ class Session {
   }
 
   void store(size_t source, const Event& event) {
-    events_.write(board_.channels[source].name, event);
+    try {
+      events_.write(board_.channels[source].name, event);
+    } catch (const Error& error) {
+      if (std::exchange(events_failure_, error.what()).empty()) warn(events_failure_ + "; labelling goes on");
+    }
     if (unknown_clips_) unknown_clips_->observe(source, event, true);
   }
 
   Board board_;
   EventFiles events_;
+  std::string events_failure_;
   bool has_started_ = false;
   std::optional<Recorder> recorder_;
   std::optional<UnknownClips> unknown_clips_;
@@ -111,13 +119,13 @@ class Session {
 void run_live(const LiveRequest& request, std::optional<Model> model, const std::atomic<bool>& interrupted) {
   Session session(request, model ? model->classes : std::vector<std::string>());
   Workers workers(request, std::move(model), session.board());
-  for (Instant due = now(); !interrupted && !workers.are_done() && session.update(workers);) {
+  for (Instant due = now(); !interrupted && !workers.are_done();) {
+    session.update(workers);
     due = std::max(now(), later(due, 1.0 / Recorder::frame_rate));
     std::this_thread::sleep_until(due);
   }
   workers.stop();
   session.finish(workers);
-  workers.throw_any_failure();
 }
 
 }  // namespace evact

@@ -30,7 +30,7 @@ int64_t resident_bytes() {
 std::string metrics_text(Board& board) {
   std::vector<std::pair<std::string, Status>> sources;
   for (Channel& channel : board.channels)
-    sources.emplace_back("source=" + quoted_text(channel.name), channel.status.copy());
+    sources.emplace_back("source=" + quoted_text(channel.name), channel.look());
 
   std::string text;
   const auto add_counter = [&](std::string_view name, int64_t Counters::* counter, std::string_view help) {

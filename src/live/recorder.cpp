@@ -7,8 +7,10 @@
 
 namespace evact {
 
-Recorder::Recorder(fs::path path, bool overwrite) : path_(std::move(path)) {
-  check_replaceable(path_, overwrite);
+Recorder::Recorder(const fs::path& path, Existing existing) : path_(path) {
+  for (int number = 2; existing == Existing::resume && fs::exists(path_); ++number)
+    path_.replace_filename(std::format("{}_{}{}", path.stem().string(), number, path.extension().string()));
+  check_replaceable(path_, existing == Existing::overwrite);
   // A bad name or folder shows now. This writer never finishes, so it leaves nothing behind.
   const VideoWriter trial(path_, 16, 16, frame_rate);
 }

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "evact/core/time.h"
+#include "evact/stream/event_files.h"
 #include "evact/video/writer.h"
 
 namespace evact {
@@ -13,7 +14,7 @@ class Recorder {
   static constexpr int frame_rate = 25;
 
   /// The file is not touched before the first picture.
-  Recorder(fs::path path, bool overwrite);
+  Recorder(const fs::path& path, Existing existing);
 
   void write(const cv::Mat& rgb);
   /// Throws if the recording ended early.

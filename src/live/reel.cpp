@@ -24,7 +24,9 @@ cv::Mat shrink(const cv::Mat& rgb, double pixel_aspect) {
   cv::Mat small;
   cv::resize(rgb({{}, whole * factor}), small, whole, 0, 0, cv::INTER_AREA);
   const auto even = [](double side) { return 2 * std::max(1, cvRound(side / 2)); };
-  cv::resize(small, small, {even(small.cols * pixel_aspect), even(small.rows)});
+  cv::resize(
+      small, small,
+      {even(small.cols * std::min(pixel_aspect, 1.0)), even(small.rows / std::max(pixel_aspect, 1.0))});
   return small;
 }
 

@@ -54,7 +54,7 @@ bool is_from_another_site(const Request& request) {
 Json state_of(Board& board) {
   Json sources = Json::array();
   for (Channel& channel : board.channels) {
-    const Status status = channel.status.copy();
+    const Status status = channel.look();
     Json events = Json::array();
     for (const Event& event : status.events) events.push_back(to_json(event));
     if (status.ongoing) events.push_back(to_json(*status.ongoing));
@@ -71,7 +71,7 @@ void answer_health(Board& board, Response& response) {
   Json sources = Json::object();
   bool healthy = true;
   for (Channel& channel : board.channels) {
-    const Status status = channel.status.copy();
+    const Status status = channel.look();
     const bool works = status.signal == Status::present || status.signal == Status::ended;
     sources[channel.name] = works ? "ok" : status.title();
     healthy = healthy && works;

@@ -40,7 +40,7 @@ Teacher::Teacher(const Teaching& teaching, const std::vector<std::string>& class
       reads_input_(reads_input),
       board_(board),
       channel_(board.channels.front()),
-      learner_(teaching, !classes.empty()) {
+      learner_(teaching) {
   std::vector<std::string> recorded = recorded_classes(folder_);
   for (const std::string& name : teaching.classes) {
     if (!can_name_a_folder(name)) throw UsageError("--class {}: that cannot be the name of a folder", name);
@@ -56,11 +56,11 @@ Teacher::Teacher(const Teaching& teaching, const std::vector<std::string>& class
   if (reads_input) note("Press a key in the window, or type it or any class's name here, and Enter");
 }
 
-std::string Teacher::menu() const {
+std::string Teacher::menu(std::string_view separator) const {
   std::vector<std::string> entries;
   for (size_t i = 0; i < std::min(names_.size() + 1, keys); ++i)
     entries.push_back(std::format("{} {}", i + 1, i < names_.size() ? names_[i] : "a new class"));
-  return std::format("Record: 0 {}, {}", nothing_name, join(entries));
+  return std::format("Record: 0 {}, {}", nothing_name, join(entries, separator));
 }
 
 void Teacher::press(char key) {
@@ -121,12 +121,13 @@ std::string Teacher::go_on(const Take& take) {
     });
   }
   take_.reset();
-  return menu();
+  return "";
 }
 
 std::optional<Model> Teacher::poll() {
   if (channel_.status.lock()->signal == Status::present) read_input();
-  const std::string idle = learner_.is_busy() ? "Learning. " + menu() : menu();
+  // The left-to-right mark keeps an Arabic or Hebrew name from drawing the next key into itself.
+  const std::string idle = (learner_.is_busy() ? "Learning. " : "") + menu("\u200e, ");
   const std::string banner = take_ ? go_on(*take_) : idle;
   *board_.banner.lock() = banner;
   try {

@@ -28,7 +28,7 @@ class Teacher {
   void read_input();
   void begin(const std::string& name);
   std::string go_on(const Take& take);
-  std::string menu() const;
+  std::string menu(std::string_view separator = ", ") const;
 
   fs::path folder_;
   FolderLock lock_;

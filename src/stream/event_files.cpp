@@ -1,6 +1,7 @@
 #include "evact/stream/event_files.h"
 
 #include <cmath>
+#include <fstream>
 #include <set>
 
 #include "evact/core/console.h"
@@ -45,7 +46,8 @@ std::string cue(const Event& event) {
 
 }  // namespace
 
-EventFiles::EventFiles(const std::vector<fs::path>& paths, std::string origin, size_t streams, bool overwrite)
+EventFiles::EventFiles(const std::vector<fs::path>& paths, std::string origin, size_t streams,
+                       Existing existing)
     : origin_(std::move(origin)) {
   const std::map<std::string, Format> formats{
       {".jsonl", Format::json_lines}, {".csv", Format::csv}, {".vtt", Format::web_vtt}};
@@ -55,10 +57,20 @@ EventFiles::EventFiles(const std::vector<fs::path>& paths, std::string origin, s
       throw UsageError("--events {}: end it in .jsonl, .csv or .vtt", path.string());
     if (format->second == Format::web_vtt && streams > 1)
       throw UsageError("--events {}: WebVTT holds one {} only; use .csv or .jsonl", path.string(), origin_);
-    check_replaceable(path, overwrite);
     File& file = files_.emplace_back(format->second, path);
-    if (file.format == Format::csv) file.append(csv_line(columns_for(origin_)));
-    if (file.format == Format::web_vtt) file.append("WEBVTT\n");
+    std::string header;
+    if (file.format == Format::csv) header = csv_line(columns_for(origin_));
+    if (file.format == Format::web_vtt) header = "WEBVTT\n";
+    if (existing == Existing::resume && fs::exists(path)) {
+      if (file.format == Format::web_vtt)
+        throw UsageError("--events {}: WebVTT cannot go on after a restart", path.string());
+      if (!MappedFile(path).bytes().starts_with(trim(header)))
+        throw Error("{}: its columns are not those of events; choose another name", path.string());
+      continue;
+    }
+    check_replaceable(path, existing == Existing::overwrite);
+    file.draft.emplace(path);
+    file.append(header);
   }
 }
 
@@ -75,10 +87,17 @@ void EventFiles::write(const std::string& stream, const Event& event) {
 }
 
 void EventFiles::publish() {
-  for (File& file : files_) file.place.commit();
+  for (File& file : files_) {
+    if (file.draft) file.draft->commit();
+    file.draft.reset();
+  }
 }
 
-void EventFiles::File::append(const std::string& text) {
+/// The file is opened each time, so that it can be rotated, and is written again once a full disk has room.
+void EventFiles::File::append(const std::string& text) const {
+  std::fstream stream(draft ? draft->partial_path() : path, std::ios::in | std::ios::app | std::ios::ate);
+  // A full disk may have cut the last line short.
+  if (stream.tellg() > 0 && stream.seekg(-1, std::ios::end).get() != '\n') stream << '\n';
   if (!(stream << text << std::flush))
     throw Error("{}: cannot write: {}", path.string(), std::generic_category().message(errno));
 }

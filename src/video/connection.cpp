@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 extern "C" {
@@ -24,14 +25,20 @@ using namespace std::chrono_literals;
 // Cameras take a while to give their first frame, and servers to greet.
 constexpr double extra_seconds_to_open = 3;
 constexpr double max_backlog_seconds = 1;
+// Longer than any camera waits between keyframes.
+constexpr double extra_seconds_to_decode = 15;
 
 std::map<std::string, std::string> default_options(Source::Kind kind) {
   const std::string formats = std::string(file_formats) + ",jpeg_pipe,mpjpeg";
   if (kind == Source::camera) return {};
-  if (kind == Source::pipe) return {{"format_whitelist", formats}, {"protocol_whitelist", "none"}};
+  // frame_size is how much of a run of bare JPEGs to read at a time; FFmpeg would ask the stream for its
+  // size.
+  if (kind == Source::pipe)
+    return {{"format_whitelist", formats}, {"protocol_whitelist", "none"}, {"frame_size", "4096"}};
   // Without "file", a playlist from a server cannot name one of this machine's.
   return {{"format_whitelist", formats + ",aac,hls,live_flv,rtsp"},
           {"protocol_whitelist", "crypto,http,httpproxy,https,rtmp,rtmps,rtp,tcp,tls,udp"},
+          {"frame_size", "4096"},
           {"rtsp_flags", "prefer_tcp"},  // UDP loses packets, and with them whole seconds
           {"allowed_media_types", "video"},
           {"tls_verify", "1"}};
@@ -73,13 +80,11 @@ AVIOContext* Connection::open_pipe() {
 }
 
 void Connection::expect_data_within(double seconds) {
-  // A pipe cannot be opened again, so it is waited for.
-  if (source_.kind == Source::camera || source_.kind == Source::network)
-    deadline_ = later(Clock::now(), seconds);
+  if (source_.may_return()) deadline_ = later(Clock::now(), seconds);
 }
 
 std::string Connection::explain(int code) const {
-  if (Clock::now() > deadline_) return "it does not answer";
+  if (Clock::now() > deadline_ || code == AVERROR_EXIT) return "it does not answer";
   if (code == AVERROR_EOF) return "it has closed the stream";
   if (code == AVERROR_INVALIDDATA) return "it sends no video that FFmpeg knows";
   if (source_.kind == Source::camera) {
@@ -125,18 +130,27 @@ ffmpeg::Input Connection::open() {
   if (code < 0) throw UnreadableVideo(source_.name, explain(code));
 
   const std::string_view format = input->iformat->name;
-  lacks_clock_ = format == "mpjpeg" || format == "mjpeg" || format == "jpeg_pipe";
+  const bool is_jpeg = format == "mpjpeg" || format == "mjpeg" || format == "jpeg_pipe";
+  struct stat pipe_status{};
+  const bool is_redirected_file = fstat(pipe_, &pipe_status) == 0 && S_ISREG(pipe_status.st_mode);
+  lacks_clock_ = is_jpeg && !is_redirected_file;
   // These name their codec at once, and probing would only delay them.
   if (!camera && !lacks_clock_) code = avformat_find_stream_info(context, nullptr);
   if (code < 0) throw UnreadableVideo(source_.name, explain(code));
-  is_recording_ = source_.kind == Source::network && input->duration > 0;
-  is_paced_ = is_recording_ || format == "hls";  // which comes in bursts of several seconds
+  // A playlist has a size even if it is live, and some cameras make one up for their JPEGs.
+  const bool has_size = format != "hls" && !is_jpeg && avio_size(input->pb) > 0;
+  is_recording_ = source_.kind == Source::network && (input->duration > 0 || has_size);
+  is_paced_ = is_recording_ || is_redirected_file || format == "hls";  // which comes in bursts
   return input;
 }
 
 int Connection::receive(AVFormatContext& input, const AVStream& stream, AVPacket& packet) {
   expect_data_within(playback_.timeout + (handed_over_ && !is_paced_ ? 0 : extra_seconds_to_open));
   while (is_interrupted(this) == 0) {
+    // Packets may go on after a change of codec, which only a new connection finds.
+    if (source_.may_return() &&
+        seconds_between(decoded_, Clock::now()) > playback_.timeout + extra_seconds_to_decode)
+      return AVERROR_INVALIDDATA;
     av_packet_unref(&packet);
     const int code = av_read_frame(&input, &packet);
     if (code == AVERROR(EAGAIN)) {
@@ -160,16 +174,17 @@ int Connection::read(AVFormatContext& input, const AVStream& stream, AVPacket& p
   // Only our own time counts, so neither a slow network nor a camera's drifting clock looks like a backlog.
   if (!handed_over_) due_ = Clock::now();
   if (handed_over_ && !lacks_clock_) backlog_ += seconds_between(*handed_over_, Clock::now());
-  const bool catching_up = backlog_ > max_backlog_seconds;
+  const bool catching_up = backlog_ > max_backlog_seconds && unbroken_ >= playback_.shortest_run;
   while (true) {
     if (const int code = receive(input, stream, packet); code < 0) {
-      const bool is_over = source_.kind == Source::file || source_.kind == Source::pipe ||
-                           (is_recording_ && code == AVERROR_EOF && Clock::now() <= deadline_);
+      const bool is_over =
+          !source_.may_return() || (is_recording_ && code == AVERROR_EOF && Clock::now() <= deadline_);
       if (!is_over) trouble_ = explain(code);
       return code;
     }
     const double seconds = seconds_since_last(stream, packet);
     backlog_ = std::max(0.0, backlog_ - seconds);
+    unbroken_ = catching_up ? 0 : unbroken_ + seconds;
     due_ = later(due_, seconds);
     if (is_paced_) sleep_until(due_, playback_.stop);
     // Decoding can go on only from a keyframe.

@@ -18,6 +18,8 @@ class Connection {
   /// As av_read_frame, for one stream.
   int read(AVFormatContext& input, const AVStream& stream, AVPacket& packet);
 
+  void note_decoded_frame() { decoded_ = Clock::now(); }
+
   /// Motion JPEG has no timestamps, and FFmpeg would make them up at 25 fps.
   bool lacks_clock() const { return lacks_clock_; }
   /// See FrameStream.
@@ -49,6 +51,9 @@ class Connection {
   std::optional<Clock::time_point> handed_over_;
   /// Seconds of footage that wait because decoding has been slower than the source.
   double backlog_ = 0;
+  /// Seconds of footage since packets were last dropped.
+  double unbroken_ = 0;
+  Clock::time_point decoded_ = Clock::now();
 };
 
 }  // namespace evact

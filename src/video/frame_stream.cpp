@@ -43,6 +43,7 @@ struct FrameStream::State {
   /// A stamp, and the seconds that it stands for.
   int64_t origin_stamp = AV_NOPTS_VALUE;
   double origin = 0;
+  double last_step = 0;
   std::optional<Converter> converter;
   cv::Mat converted;
 
@@ -52,6 +53,7 @@ struct FrameStream::State {
     if (frame == nullptr) return false;
     if (av_frame_ref(coming.frame.get(), frame) < 0) throw std::bad_alloc();
     coming.span = {.arrived = now()};
+    if (connection) connection->note_decoded_frame();
     return true;
   }
 
@@ -77,12 +79,14 @@ struct FrameStream::State {
     const double start = stamped_start();
     const double step = start - span.start;
     const bool jumps = step < -max_reorder_seconds || (step > max_gap_seconds && decoder.clock_may_jump());
-    span.is_last = jumps || step > std::max(shortest_gap_seconds, shortest_gap_frames * frame_time);
+    // Two long steps that are alike are a slower rate, and no longer gaps.
+    const bool is_regular = std::abs(step - std::exchange(last_step, step)) < step / 3;
+    span.is_last =
+        jumps || (!is_regular && step > std::max(shortest_gap_seconds, shortest_gap_frames * frame_time));
     span.end = span.is_last ? span.start + frame_time : std::max(start, span.start);
     coming.span.start = jumps ? span.end : std::max(start, span.start);
     if (jumps) set_origin(span.end);
-    // It follows a source that slows down, but one gap does not hide the next.
-    if (!jumps && step > 0) frame_time = span.is_last ? std::min(step, 1.5 * frame_time) : step;
+    if (!span.is_last && step > 0) frame_time = step;
   }
 };
 

@@ -143,6 +143,30 @@ TEST_F(Streams, LiveGivesTheTimelinesScoresForEachSource) {
   EXPECT_EQ(index_video("r.mp4").width, 2 * 640);
 }
 
+TEST_F(Streams, LiveTakesAFilesLongGapAsItsTimelineDoesAndResumesItsFiles) {
+  ffmpeg("-i right.mp4 -t 3.6 -vf \"select='not(between(t,1.3,2.3))'\" -fps_mode vfr gap.mp4");
+  const std::vector<json> timeline = lines_of("predict run gap.mp4 --timeline");
+  for (const int run : {1, 2}) {
+    std::vector<json> live = lines_of(
+        "live run --source gap.mp4 --no-window --timeout 0.5 --events e.jsonl --record r.mp4 --resume");
+    EXPECT_EQ(std::erase_if(live, [](const json& line) { return line["status"] == "no signal"; }), 1);
+    EXPECT_TRUE(std::ranges::equal(live, timeline,
+                                   [](const json& a, const json& b) { return a["window"] == b["window"]; }));
+    EXPECT_EQ(std::ranges::count(titles_in("e.jsonl"), "no signal"), run);
+  }
+  EXPECT_TRUE(fs::exists("r.mp4") && fs::exists("r_2.mp4"));
+}
+
+TEST_F(Streams, LiveGoesOnWhenItsFilesCannotGrow) {
+  write_file("e.jsonl", std::string(100'000, '\n'));
+  const Output output =
+      shell("trap '' XFSZ; ulimit -f 40; '" EVACT_PROGRAM
+            "' live run --source story.mp4 --no-window --events e.jsonl --record r.mp4 --resume");
+  EXPECT_THAT(output, ended_with(1, "e.jsonl: cannot write"));
+  EXPECT_THAT(output.err, HasSubstr("the recording ends here"));
+  EXPECT_THAT(output.out, HasSubstr("down"));
+}
+
 TEST_F(Streams, LiveRefusesWhatCannotWorkAndLosesNothing) {
   write_file("old.mp4", "old");
   write_file("old.csv", "old");
@@ -164,7 +188,8 @@ TEST_F(Streams, LiveRefusesWhatCannotWorkAndLosesNothing) {
   EXPECT_THAT(run_evact("live --source right.mp4"), ended_with(2, "MODEL is required"));
   for (const char* slip :
        {"live rtsp://me:SECRET@127.0.0.1/a --source right.mp4",
-        "live run rtsp://me:SECRET@127.0.0.1/a --source right.mp4", "live run --source me:SECRET@127.0.0.1/a",
+        "live run rtsp://me:SECRET@127.0.0.1/a --source right.mp4",
+        "predict run rtsp://me:SECRET@127.0.0.1/a right.mp4", "live run --source me:SECRET@127.0.0.1/a",
         "live run --source=ftp://me:SECRET@127.0.0.1/a"}) {
     const Output output = run_evact(slip);
     EXPECT_NE(output.status, 0);

@@ -77,6 +77,15 @@ def test_motion_jpeg_over_http_is_timed_by_its_arrival(run, jumping):
         assert session.lines[-1]["end"] - first["end"] == pytest.approx(time.monotonic() - started, rel=0.4)
 
 
+def test_a_frame_a_second_is_still_a_signal(run, story):
+    url = f"http://127.0.0.1:{free_port()}/video"
+    with playing(story, "-r", 0.8, "-f", "mpjpeg", "-listen", 1, url), live(run, "--source", url) as session:
+        session.next_window()
+        first = len(session.lines)
+        wait_for(lambda: len(session.lines) > first + 15)
+        assert all(line["best_guess"] for line in session.lines[first:])
+
+
 def test_a_recording_on_a_web_server_plays_once_and_its_playlist_opens_no_file(run, jumping, tmp_path):
     subprocess.run(["ffmpeg", "-v", "error", "-i", jumping, "-c", "copy", "-movflags", "faststart", tmp_path / "v.mp4"])
     subprocess.run(["ffmpeg", "-v", "error", "-i", jumping, "-c", "copy", tmp_path / "v.ts"])
@@ -89,7 +98,7 @@ def test_a_recording_on_a_web_server_plays_once_and_its_playlist_opens_no_file(r
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         address = f"http://127.0.0.1:{server.server_port}/"
-        for name in ("v.mp4", "good.m3u8"):
+        for name in ("v.mp4", "v.ts", "good.m3u8"):
             with live(run, "--source", address + name) as session:
                 assert session.wait() == 0
             assert [line["uncertainty"] for line in session.lines] == expected

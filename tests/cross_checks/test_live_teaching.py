@@ -65,6 +65,9 @@ def test_a_user_starts_from_nothing_by_typing(videos, tmp_path):
         session.next_line(best_guess="squat")
         session.interrupt()
     assert json.loads(evact("probe", tmp_path / "run", "--json"))["classes"] == ["jump", "squat"]
+    with live("--source", story, *teaching, "--resume") as session:
+        session.message("1 jump, 2 squat")
+        assert wait_for(lambda: session.lines)[0]["start"] == 0
 
 
 def test_unknown_episodes_are_saved_as_discover_takes_them(run, videos, tmp_path):

@@ -25,6 +25,14 @@ TEST(Inbox, KeepsOneWindowOfEachSourceAndEveryGap) {
   EXPECT_EQ(all[1].size(), 1);
 }
 
+TEST(Channel, ALabelThatIsNoLongerKeptUpIsNotShown) {
+  Channel channel;
+  *channel.status.lock() = {.signal = Status::present, .decision = Decision{.label = "wave"}};
+  EXPECT_EQ(channel.look().title(), "wave");
+  channel.status.lock()->followed = later(now(), -11);
+  EXPECT_EQ(channel.look().title(), "no signal");
+}
+
 cv::Mat drawn(const std::string& text) {
   cv::Mat picture = cv::Mat::zeros(60, 300, CV_8UC3);
   draw_text(picture, text, {10, 40}, 28, cv::Scalar::all(255));

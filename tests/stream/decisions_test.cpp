@@ -84,7 +84,7 @@ using EventFile = InFolder;
 TEST_F(EventFile, ANameStaysTextInEveryFormat) {
   const std::string name = "=1+1 --> <b>\"&,\n\nx";
   write_file("e.vtt", "old");
-  EventFiles files({"e.jsonl", "e.CSV", "e.vtt"}, "video", 1, true);
+  EventFiles files({"e.jsonl", "e.CSV", "e.vtt"}, "video", 1, Existing::overwrite);
   EXPECT_EQ(bytes_of_file("e.vtt"), "old");
   files.publish();
   files.write("v.mp4", {Event::known, name, 59.9996, 3661.5, 0.5, 0.25, 1});
@@ -94,6 +94,22 @@ TEST_F(EventFile, ANameStaysTextInEveryFormat) {
               ::testing::ElementsAre("v.mp4", name, "60.0", "3661.5", "known", "0.5", "0.25"));
   EXPECT_EQ(bytes_of_file("e.vtt"),
             "WEBVTT\n\n00:01:00.000 --> 01:01:01.500\n=1+1 --&gt; &lt;b&gt;\"&amp;,??x\n");
+}
+
+TEST_F(EventFile, ResumingAddsToItEvenAfterALineThatWasCutShort) {
+  const auto add = [](const std::string& label) {
+    EventFiles files({"e.csv"}, "source", 1, Existing::resume);
+    files.publish();
+    files.write("cam", {Event::known, label, 0, 1});
+  };
+  add("first");
+  write_file("e.csv", bytes_of_file("e.csv") + "cam,cut");
+  add("second");
+  std::vector<std::string> labels;
+  for (const CsvRow& row : parse_csv(bytes_of_file("e.csv"), ',', "e")) labels.push_back(row.cells.at(1));
+  EXPECT_THAT(labels, ::testing::ElementsAre("label", "first", "cut", "second"));
+  write_file("e.csv", "video,label\n");
+  EXPECT_ERROR(add("third"), "its columns");
 }
 
 }  // namespace

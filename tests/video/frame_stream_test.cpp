@@ -80,18 +80,31 @@ TEST_F(Frames, MissingFramesAndAJumpOfTheClockAreGaps) {
 TEST_F(Frames, ASlowSourceIsNotAllGaps) {
   ffmpeg("-f lavfi -i testsrc=size=64x48:rate=1:duration=5 slow.mkv");
   EXPECT_EQ(std::ranges::count(spans_of("slow.mkv"), true, &FrameSpan::is_last), 1);
+  ffmpeg(
+      "-f lavfi -i testsrc=size=64x48:rate=30:duration=8 -vf \"select='lt(n,30)+not(mod(n,30))'\" -fps_mode "
+      "vfr slowing.mkv");
+  EXPECT_EQ(std::ranges::count(spans_of("slowing.mkv"), true, &FrameSpan::is_last), 2);
 }
 
 TEST_F(Frames, AReaderThatFallsBehindGoesOnFromALaterKeyframe) {
   write_counting_video("count.mp4", 70, "-g 10 -bf 0 -sc_threshold 0");
   int dropped = 0;
-  FrameStream stream(Source::parse("count.mp4"), {.on_drop = [&] { ++dropped; }});
+  FrameStream stream(Source::parse("count.mp4"), {.shortest_run = 0.5, .on_drop = [&] { ++dropped; }});
   stream.next();
   std::this_thread::sleep_for(std::chrono::milliseconds(1300));
   std::vector<int> numbers;
   while (stream.next()) numbers.push_back(frame_number(cv::mean(stream.rgb())[0]));
   EXPECT_GE(dropped, 30);
+  EXPECT_EQ(numbers.at(9), 10);
   EXPECT_EQ(1 + std::ssize(numbers) + dropped, 70);
+}
+
+TEST_F(Frames, BareJpegsAreReadFromAPipe) {
+  ffmpeg("-f lavfi -i testsrc=size=64x48:duration=0.4 -f mjpeg frames.mjpeg");
+  FrameStream stream({Source::pipe, "frames.mjpeg", "pipe"}, {});
+  double end = 0;
+  while (const auto span = stream.next()) end = span->end;
+  EXPECT_NEAR(end, 0.4, 1e-6);
 }
 
 TEST_F(Frames, ARecordingPlaysAtItsOwnSpeed) {

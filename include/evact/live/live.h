@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "evact/recognition/model.h"
+#include "evact/stream/event_files.h"
 #include "evact/stream/options.h"
 #include "evact/video/source.h"
 
@@ -18,6 +19,8 @@ struct Teaching {
   /// that it writes to `learned` then takes over. Without one, examples are only recorded.
   std::vector<std::string> command;
   fs::path learned;
+  /// Whether the command adds to a model. A first one needs two classes.
+  bool enrolls = false;
 };
 
 struct LiveRequest {
@@ -38,12 +41,13 @@ struct LiveRequest {
   fs::path unknown_folder;
   uintmax_t unknown_budget_bytes = 0;
   std::optional<Teaching> teaching;
-  bool overwrite = false;
+  /// To resume is to add to the events, and to record under the next free number.
+  Existing existing = Existing::refuse;
 };
 
-/// Labels the sources on standard output until they have all ended, or `interrupted` is set. The files are
-/// complete a moment after that, even if a worker takes longer to stop. Call it from the main thread.
-/// Without a model, nothing is labelled until one has been learned.
+/// Labels the sources on standard output until they have all ended, or SIGINT has set `interrupted`. The
+/// files are complete a moment after that, even if a worker takes longer to stop. Call it from the main
+/// thread. Without a model, nothing is labelled until one has been learned.
 void run_live(const LiveRequest& request, std::optional<Model> model, const std::atomic<bool>& interrupted);
 
 }  // namespace evact

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <fstream>
 #include <list>
 
 #include "evact/core/files.h"
@@ -8,26 +7,29 @@
 
 namespace evact {
 
+/// What to do about a result that exists.
+enum class Existing { refuse, overwrite, resume };
+
 /// Writes events as JSON lines, CSV or WebVTT, as each file's extension says.
 class EventFiles {
  public:
   /// `origin` is what a row calls its stream: "video" or "source". WebVTT has room for one of the `streams`.
-  EventFiles(const std::vector<fs::path>& paths, std::string origin, size_t streams, bool overwrite);
+  EventFiles(const std::vector<fs::path>& paths, std::string origin, size_t streams, Existing existing);
 
   void write(const std::string& stream, const Event& event);
-  /// Until this, files of these names stay as they were. From then on, each event is in them at once.
+  /// Only its first call counts. Until then, files of these names stay as they were. From then on, each event
+  /// is in them at once.
   void publish();
 
  private:
   enum class Format { json_lines, csv, web_vtt };
   struct File {
-    File(Format kind, fs::path name) : format(kind), path(std::move(name)) {}
-    void append(const std::string& text);
+    void append(const std::string& text) const;
 
     Format format;
     fs::path path;
-    AtomicFile place{path};
-    std::ofstream stream{place.partial_path()};
+    /// Until a new file is published.
+    std::optional<AtomicFile> draft;
   };
 
   std::string origin_;

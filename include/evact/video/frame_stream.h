@@ -21,6 +21,8 @@ struct Playback {
   std::stop_token stop;
   /// A camera or a server that sends nothing for so many seconds has ended.
   double timeout = 2;
+  /// Seconds that are decoded in one piece however far behind that leaves it, so that a window fits in.
+  double shortest_run = 0;
   /// Called for each frame that is left undecoded in order to catch up.
   std::function<void()> on_drop = [] {};
 };

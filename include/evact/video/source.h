@@ -12,6 +12,9 @@ struct Source {
   /// A camera's number or device, a URL, "-" for standard input, a named pipe or a file.
   static Source parse(const std::string& text);
 
+  /// Whether it can be opened again after a loss.
+  bool may_return() const { return kind == camera || kind == network; }
+
   Kind kind = file;
   /// A path or a URL, which may hold a password.
   std::string address;
