@@ -14,6 +14,8 @@ include(GoogleTest)
 add_executable(evact-tests
   support/golden.cpp
   support/tensors.cpp
+  autograd/cuda_test.cpp
+  autograd/fused_test.cpp
   autograd/losses_test.cpp
   autograd/trainer_test.cpp)
 # Tests may reach a module's private headers, as "module/header.h".

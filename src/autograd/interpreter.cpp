@@ -1,12 +1,16 @@
 #include "interpreter.h"
 
+#include <algorithm>
 #include <cmath>
 
+#include <ATen/core/grad_mode.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/avg_pool3d.h>
 #include <ATen/ops/batch_norm.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/conv3d.h>
+#include <ATen/ops/cudnn_convolution_add_relu.h>
+#include <ATen/ops/cudnn_convolution_relu.h>
 #include <ATen/ops/from_blob.h>
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/layer_norm.h>
@@ -16,7 +20,10 @@
 #include <ATen/ops/scaled_dot_product_attention.h>
 #include <ATen/ops/upsample_bicubic2d.h>
 
+#include "draws.h"
 #include "evact/core/error.h"
+#include "fused.h"
+#include "runtime.h"
 
 namespace evact {
 namespace {
@@ -24,47 +31,103 @@ namespace {
 constexpr auto channels_last = at::MemoryFormat::ChannelsLast3d;
 
 /// LibTorch 2.14's oneDNN gives wrong bf16 weight gradients when the input is smaller than the kernel.
-bool is_safe_in_bf16(const Window& window, at::IntArrayRef shape) {
+bool is_safe_in_bf16(const Window& window, const at::Tensor& x) {
+  if (x.is_cuda()) return true;
   for (size_t axis = 0; axis < 3; ++axis) {
-    if (shape[axis + 2] < window.kernel[axis]) return false;
+    if (x.sizes()[axis + 2] < window.kernel[axis]) return false;
   }
   return true;
+}
+
+/// A node with the ReLU, or the sum and the ReLU, that come right after it and alone read its result.
+struct Chain {
+  Value last = 0;
+  Epilogue epilogue;
+};
+
+Chain chain_from(Value first, const Graph& graph, const std::vector<int>& uses,
+                 const std::vector<at::Tensor>& values) {
+  const auto is_next = [&]<class Kind>(Value value, Kind) {
+    if (uses[value] != 1 || value + 1 == std::ssize(graph.nodes)) return false;
+    const Node& next = graph.nodes[value + 1];
+    return std::holds_alternative<Kind>(next.op) && std::ranges::count(next.inputs, value) == 1;
+  };
+  if (is_next(first, op::Relu{})) return {first + 1, {.relu = true}};
+  if (!is_next(first, op::Add{}) || !is_next(first + 1, op::Relu{})) return {first};
+  const std::vector<Value>& summands = graph.nodes[first + 1].inputs;
+  return {first + 2, {values[summands[summands[0] == first ? 1 : 0]], true}};
 }
 
 /// Computes one node. Vectors are N,C here.
 struct NodeRunner {
   const TorchTensors& parameters;
   const ForwardMode& mode;
+  Value node;
   const std::vector<at::Tensor>& inputs;
   /// Whether the first input may be written over, which saves a pass over memory.
   bool in_place;
-  /// That of the clips and parameters.
+  /// That of the parameters.
   at::ScalarType widest;
 
   const at::Tensor& x() const { return inputs.front(); }
-  bool training() const { return mode.random != nullptr; }
+  bool training() const { return mode.draws != nullptr; }
+  const at::Tensor& draw() const { return mode.draws->at(draw_name(node)); }
 
   const at::Tensor& parameter(const std::string& name) const { return parameters.at(name); }
   at::ScalarType compute_type() const { return mode.precision == Precision::bf16 ? at::kBFloat16 : widest; }
 
+  /// With a bias that is not defined if the node has none.
+  std::pair<Convolution, at::Tensor> operands(const op::Conv& conv) const {
+    // The master weights stay in fp32, and their gradients come back through the cast.
+    at::Tensor kernel = parameter(conv.name + ".weight");
+    if (kernel.dim() == 4) kernel = kernel.unsqueeze(2);
+    const auto type = is_safe_in_bf16(conv.window, x()) ? compute_type() : widest;
+    const at::Tensor bias = conv.has_bias ? parameter(conv.name + ".bias").to(type) : at::Tensor();
+    const Convolution plain{x().to(type), kernel.to(type), conv.window};
+    return {mode.fused ? unfold_thin_input(plain) : plain, bias};
+  }
+
+  BatchNormParameters operands(const op::BatchNorm& norm) const {
+    const auto get = [&](const char* suffix) { return parameter(norm.name + suffix); };
+    return {get(".weight"), get(".bias"), get(".running_mean"), get(".running_var")};
+  }
+
+  /// One value per channel, as in a last batch of one tiny clip, has no variance.
+  bool uses_batch_statistics(const op::BatchNorm& norm) const {
+    return training() && !norm.fixed_statistics && x().numel() > x().size(1);
+  }
+
+  /// The node and its epilogue in one pass. The result is not defined if no kernel does that.
+  at::Tensor fused(const Op& op, const Epilogue& epilogue) const {
+    if (const auto* norm = std::get_if<op::BatchNorm>(&op)) {
+      if (uses_batch_statistics(*norm) && fits_kernels(x()))
+        return fused_batch_norm(x(), operands(*norm), epilogue);
+    }
+    // cuDNN's fused convolutions have no backward pass.
+    const auto* conv = std::get_if<op::Conv>(&op);
+    if (conv == nullptr || !epilogue.relu || !x().is_cuda() || at::GradMode::is_enabled()) return {};
+    const auto [convolution, bias] = operands(*conv);
+    const auto& [input, kernel, window] = convolution;
+    constexpr Extent dilation{1, 1, 1};
+    if (!epilogue.residual.defined()) {
+      return at::cudnn_convolution_relu(input, kernel, bias, window.stride, window.padding, dilation, 1);
+    }
+    return at::cudnn_convolution_add_relu(input, kernel, epilogue.residual, 1, bias, window.stride,
+                                          window.padding, dilation, 1);
+  }
+
   at::Tensor operator()(const op::Input& /*input*/) const { return x().movedim(-1, 1); }
 
   at::Tensor operator()(const op::Conv& conv) const {
-    // The master weights stay in fp32, and their gradients come back through the cast.
-    at::Tensor kernel = parameters.at(conv.name + ".weight");
-    if (kernel.dim() == 4) kernel = kernel.unsqueeze(2);
-    const auto type = is_safe_in_bf16(conv.window, x().sizes()) ? compute_type() : widest;
-    const at::Tensor bias = conv.has_bias ? parameters.at(conv.name + ".bias").to(type) : at::Tensor();
-    return at::conv3d(x().to(type), kernel.to(type), bias, conv.window.stride, conv.window.padding)
-        .to(compute_type());
+    const auto [convolution, bias] = operands(conv);
+    const auto& [input, kernel, window] = convolution;
+    return at::conv3d(input, kernel, bias, window.stride, window.padding).to(compute_type());
   }
 
   at::Tensor operator()(const op::BatchNorm& norm) const {
-    const auto get = [&](const char* suffix) { return parameters.at(norm.name + suffix); };
-    // One value per channel, as in a last batch of one tiny clip, has no variance.
-    const bool from_batch = training() && !norm.fixed_statistics && x().numel() > x().size(1);
-    return at::batch_norm(x(), get(".weight"), get(".bias"), get(".running_mean"), get(".running_var"),
-                          from_batch, op::BatchNorm::momentum, op::BatchNorm::epsilon, true);
+    const auto [weight, bias, mean, variance] = operands(norm);
+    return at::batch_norm(x(), weight, bias, mean, variance, uses_batch_statistics(norm),
+                          op::BatchNorm::momentum, op::BatchNorm::epsilon, true);
   }
 
   at::Tensor operator()(const op::LayerNorm& norm) const {
@@ -99,7 +162,7 @@ struct NodeRunner {
 
   at::Tensor operator()(const op::Coordinate& coordinate) const {
     const bool rows = coordinate.axis == op::Coordinate::row;
-    const at::Tensor steps = at::arange(x().size(rows ? 3 : 4), widest);
+    const at::Tensor steps = at::arange(x().size(rows ? 3 : 4), x().options().dtype(widest));
     return steps.unsqueeze(rows ? 1 : 0).expand_as(x().narrow(1, 0, 1));
   }
 
@@ -136,6 +199,7 @@ struct NodeRunner {
   at::Tensor operator()(const op::Concat& /*concat*/) const { return at::cat(inputs, 1); }
 
   at::Tensor operator()(const op::MaxPool& pool) const {
+    if (mode.fused && fits_max_pool(x(), pool.window)) return fused_max_pool(x(), pool.window);
     return at::max_pool3d(x(), pool.window.kernel, pool.window.stride, pool.window.padding);
   }
 
@@ -161,20 +225,12 @@ struct NodeRunner {
 
   at::Tensor operator()(const op::Dropout& dropout) const {
     if (!training() || dropout.rate == 0) return x();
-    const Tensor mask(x().sizes().vec());
-    const auto kept = static_cast<float>(1 / (1 - dropout.rate));
-    for (float& value : mask.values()) value = mode.random->chance(dropout.rate) ? 0 : kept;
-    return x().mul(borrow(mask).to(x().scalar_type(), false, true));
+    return x().mul(draw().view_as(x()).to(x().scalar_type()));
   }
 
   at::Tensor operator()(const op::ShuffleTime& /*shuffle*/) const {
     if (!training()) return x();
-    const auto frames = static_cast<int>(x().size(2));
-    std::vector<at::Tensor> slices;
-    for (const int t : mode.frame_order.empty() ? mode.random->permutation(frames) : mode.frame_order) {
-      slices.push_back(x().narrow(2, t, 1));
-    }
-    return at::cat(slices, 2).contiguous(channels_last);
+    return x().movedim(1, -1).index_select(1, draw()).movedim(-1, 1);
   }
 };
 
@@ -188,18 +244,28 @@ Tensor to_host(const at::Tensor& tensor) {
   return copy;
 }
 
-TorchTensors load_parameters(const Graph& graph, const Weights& weights) {
-  TorchTensors parameters;
+at::Tensor to_device(const Tensor& tensor, Device device) {
+  const size_t rank = tensor.shape().size();
+  auto format = at::MemoryFormat::Contiguous;
+  if (rank >= 4) format = rank == 5 ? channels_last : at::MemoryFormat::ChannelsLast;
+  return borrow(tensor).clone(format).to(torch_device(device));
+}
+
+void check_parameters(const Graph& graph, const Weights& weights) {
   for (const Parameter& parameter : graph.parameters) {
     if (!weights.contains(parameter.name) || weights.at(parameter.name).shape() != parameter.shape) {
       throw Error("the stored tensor {} is missing or has another shape than the config gives it",
                   parameter.name);
     }
-    const size_t rank = parameter.shape.size();
-    auto format = at::MemoryFormat::Contiguous;
-    if (rank >= 4) format = rank == 5 ? channels_last : at::MemoryFormat::ChannelsLast;
+  }
+}
+
+TorchTensors load_parameters(const Graph& graph, const Weights& weights, Device device) {
+  check_parameters(graph, weights);
+  TorchTensors parameters;
+  for (const Parameter& parameter : graph.parameters) {
     parameters[parameter.name] =
-        borrow(weights.at(parameter.name)).clone(format).requires_grad_(parameter.role == Parameter::learned);
+        to_device(weights.at(parameter.name), device).requires_grad_(parameter.role == Parameter::learned);
   }
   return parameters;
 }
@@ -211,9 +277,10 @@ TorchTensors interpret(const Graph& graph, const TorchTensors& parameters, const
   for (const std::string& name : outputs) kept.push_back(graph.outputs.at(name));
   const std::vector<Value> last_use = graph.last_uses(kept);
   const std::vector<int> uses = graph.use_counts();
+  const at::ScalarType widest = c10::promoteTypes(clips.scalar_type(), at::kFloat);
 
   std::vector<at::Tensor> values(graph.nodes.size());
-  for (Value value = 0; value < std::ssize(values); ++value) {
+  for (Value value = 0; value < std::ssize(values);) {
     const Node& node = graph.nodes[value];
     std::vector<at::Tensor> inputs;
     for (const Value read : node.inputs) inputs.push_back(values[read]);
@@ -226,10 +293,16 @@ TorchTensors interpret(const Graph& graph, const TorchTensors& parameters, const
       in_place = uses[node.inputs.front()] == 1 &&
                  (std::holds_alternative<op::BatchNorm>(source) || std::holds_alternative<op::Add>(source));
     }
-    values[value] = std::visit(NodeRunner{parameters, mode, inputs, in_place, clips.scalar_type()}, node.op);
-    if (mode.observe) mode.observe(value, values[value]);
-    for (const Value read : node.inputs) {
-      if (last_use[read] == value) values[read].reset();
+    const NodeRunner runner{parameters, mode, value, inputs, in_place, widest};
+    const Chain chain = chain_from(value, graph, uses, values);
+    const at::Tensor fused = mode.fused ? runner.fused(node.op, chain.epilogue) : at::Tensor();
+    const Value last = fused.defined() ? chain.last : value;
+    values[last] = fused.defined() ? fused : std::visit(runner, node.op);
+    if (mode.observe) mode.observe(last, values[last]);
+    for (; value <= last; ++value) {
+      for (const Value read : graph.nodes[value].inputs) {
+        if (last_use[read] == value) values[read].reset();
+      }
     }
   }
   TorchTensors result;

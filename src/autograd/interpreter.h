@@ -5,7 +5,6 @@
 #include <ATen/core/Tensor.h>
 
 #include "evact/core/compute.h"
-#include "evact/core/random.h"
 #include "evact/graph/graph.h"
 
 namespace evact {
@@ -16,18 +15,28 @@ using TorchTensors = std::map<std::string, at::Tensor>;
 at::Tensor borrow(const Tensor& tensor);
 Tensor to_host(const at::Tensor& tensor);
 
-/// Copies of the graph's parameters, with kernels channels-last and the learned ones asking for gradients.
-TorchTensors load_parameters(const Graph& graph, const Weights& weights);
+/// A copy, which is channels-last if it is a kernel.
+at::Tensor to_device(const Tensor& tensor, Device device);
+
+/// Throws unless `weights` has each of the graph's parameters in its shape.
+void check_parameters(const Graph& graph, const Weights& weights);
+/// Copies of the graph's parameters, with the learned ones asking for gradients.
+TorchTensors load_parameters(const Graph& graph, const Weights& weights, Device device = Device::cpu);
 
 struct ForwardMode {
   Precision precision = Precision::fp32;
-  /// Set in training, and only then.
-  Random* random = nullptr;
-  /// Stands in for the random order of ShuffleTime.
-  std::vector<int> frame_order;
+  /// What draw_for_step gave, on the device. Set in training, and only then.
+  const TorchTensors* draws = nullptr;
+  /// Uses the operations of fused.h, which are fast on a GPU only. `observe` does not see the values that
+  /// they skip.
+  bool fused = false;
   /// Sees each value before its readers do, and may replace it.
   std::function<void(Value, at::Tensor&)> observe;
 };
+
+inline ForwardMode forward_mode(const Compute& compute, const TorchTensors* draws = nullptr) {
+  return {compute.precision, draws, compute.device == Device::cuda};
+}
 
 /// Runs the graph on N,T,H,W,C clips, or N,C vectors. In training it updates the running statistics among
 /// `parameters`.

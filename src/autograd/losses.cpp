@@ -64,7 +64,8 @@ void add_debias_terms(TorchTensors& terms, const TorchTensors& outputs, const at
         break;
       case HsicForm::reference_alternating:
         terms["hsic" + number] =
-            0.5 * (step % 2 == 1 ? repel(HsicEstimator::unnormalised) : follow(HsicEstimator::unnormalised));
+            0.5 * (loss_phase(objective, step) == 1 ? repel(HsicEstimator::unnormalised)
+                                                    : follow(HsicEstimator::unnormalised));
         break;
       case HsicForm::paper:
         // The two cancel in value but not in gradient.
@@ -139,6 +140,10 @@ std::vector<std::string> loss_inputs(const Graph& graph) {
     names.push_back(output::branch_feature(branch));
   }
   return names;
+}
+
+int64_t loss_phase(const Objective& objective, int64_t step) {
+  return objective.hsic_form == HsicForm::reference_alternating ? step % 2 : 0;
 }
 
 TorchTensors loss_terms(const TorchTensors& outputs, const at::Tensor& labels, const Objective& objective,

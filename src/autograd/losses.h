@@ -22,6 +22,9 @@ at::Tensor hsic(const at::Tensor& x, const at::Tensor& y, HsicEstimator estimato
 /// The graph's outputs that loss_terms reads.
 std::vector<std::string> loss_inputs(const Graph& graph);
 
+/// All that the terms take from the step number: 0 or 1.
+int64_t loss_phase(const Objective& objective, int64_t step);
+
 /// The weighted scalar terms whose sum is the training loss.
 TorchTensors loss_terms(const TorchTensors& outputs, const at::Tensor& labels, const Objective& objective,
                         double annealing, int64_t step);

@@ -4,9 +4,12 @@
 #include <cmath>
 
 #include <ATen/core/grad_mode.h>
+#include <ATen/ops/_foreach_lerp.h>
+#include <ATen/ops/_foreach_norm.h>
 #include <ATen/ops/_fused_adamw.h>
 #include <ATen/ops/_fused_sgd.h>
 #include <ATen/ops/scalar_tensor.h>
+#include <ATen/ops/stack.h>
 #include <ATen/ops/zeros_like.h>
 
 namespace evact {
@@ -20,6 +23,18 @@ constexpr double adam_beta2 = 0.999;
 constexpr double adam_epsilon = 1e-8;
 
 }  // namespace
+
+at::Tensor total_norm(const TorchTensors& gradients) {
+  std::vector<at::Tensor> vectors;
+  // Gradients are dense, so any layout can be read as one vector.
+  for (const auto& [name, gradient] : gradients)
+    vectors.push_back(gradient.as_strided({gradient.numel()}, {1}));
+  if (vectors.at(0).is_cuda()) return at::stack(at::_foreach_norm(vectors)).to(at::kDouble).norm();
+  // On the CPU, dot is faster and more exact than norm.
+  double squares = 0;
+  for (const at::Tensor& vector : vectors) squares += vector.dot(vector).item<double>();
+  return at::scalar_tensor(std::sqrt(squares), at::kDouble);
+}
 
 Optimiser::Optimiser(const Graph& graph, TorchTensors parameters, const OptimiserOptions& options)
     : parameters_(std::move(parameters)), options_(options) {
@@ -36,56 +51,57 @@ Optimiser::Optimiser(const Graph& graph, TorchTensors parameters, const Optimise
   }
 }
 
-double Optimiser::gradient_norm() const {
-  double squares = 0;
-  for (const auto& [name, parameter] : parameters_) {
-    const at::Tensor& gradient = parameter.grad();
-    if (!gradient.defined()) continue;
-    // Gradients are dense, so any layout can be read as one vector.
-    const at::Tensor flat = gradient.as_strided({gradient.numel()}, {1});
-    squares += flat.dot(flat).item<double>();
+void Optimiser::update(const TorchTensors& gradients, double gradient_norm, int64_t step,
+                       double rate_factor) {
+  const at::NoGradGuard no_recording;
+  std::map<std::pair<double, double>, Group> groups;  // by rate and decay
+  for (const auto& [name, gradient] : gradients) {
+    const at::Tensor& parameter = parameters_.at(name);
+    const double factor = name.starts_with("backbone.") ? 1 : options_.head_rate_factor;
+    const double decay = options_.decay_all || parameter.dim() > 1 ? options_.weight_decay : 0;
+    Group& group = groups[{options_.rate * rate_factor * factor, decay}];
+    group.parameters.push_back(parameter);
+    group.gradients.push_back(gradient);
+    group.momenta.push_back(state_.at(momentum_prefix + name));
+    if (options_.kind == OptimiserKind::adamw) group.variances.push_back(state_.at(variance_prefix + name));
   }
-  return std::sqrt(squares);
+  const double excess = options_.clip > 0 ? (gradient_norm + 1e-6) / options_.clip : 0;
+  for (const auto& [key, group] : groups) update_group(group, step, key.first, key.second, excess);
+  update_averages(step);
 }
 
-void Optimiser::update(int64_t step, double rate_factor, double gradient_norm) {
-  const at::NoGradGuard no_recording;
-  const double excess = options_.clip > 0 ? (gradient_norm + 1e-6) / options_.clip : 0;
-  const at::Tensor divisor = excess > 1 ? at::scalar_tensor(excess, at::kFloat) : at::Tensor();
+void Optimiser::update_group(const Group& group, int64_t step, double rate, double decay,
+                             double excess) const {
+  const auto scalar = [&](double value) {
+    return at::scalar_tensor(value, group.parameters.front().options());
+  };
+  const auto divisor = excess > 1 ? std::optional(scalar(excess)) : std::nullopt;
+  if (options_.kind == OptimiserKind::adamw) {
+    const std::vector steps(group.parameters.size(), scalar(static_cast<double>(step + 1)));
+    at::_fused_adamw_(group.parameters, group.gradients, group.momenta, group.variances, {}, steps, rate,
+                      options_.momentum, adam_beta2, decay, adam_epsilon, /*amsgrad=*/false,
+                      /*maximize=*/false, divisor);
+  } else {
+    // The kernel wants no buffer when there is no momentum.
+    at::_fused_sgd_(group.parameters, group.gradients,
+                    options_.momentum > 0 ? group.momenta : at::TensorList(), decay, options_.momentum, rate,
+                    /*dampening=*/0, options_.nesterov, /*maximize=*/false,
+                    /*is_first_step=*/false, divisor);
+  }
+}
+
+void Optimiser::update_averages(int64_t step) const {
+  std::vector<at::Tensor> averages;
+  std::vector<at::Tensor> targets;
+  for (const auto& [name, average] : state_) {
+    if (!name.starts_with(average_prefix)) continue;
+    averages.push_back(average);
+    targets.push_back(parameters_.at(name.substr(average_prefix.size())));
+  }
   // The average forgets faster at first, so that a short run is not held back by its starting point.
   const auto steps = static_cast<double>(step);
   const double decay = std::min(options_.average_decay, (1 + steps) / (10 + steps));
-
-  for (auto& [name, parameter] : parameters_) {
-    if (parameter.grad().defined()) {
-      const double factor = name.starts_with("backbone.") ? 1 : options_.head_rate_factor;
-      update_parameter(name, step, options_.rate * rate_factor * factor, divisor);
-      parameter.mutable_grad().reset();
-    }
-    if (const auto average = state_.find(average_prefix + name); average != state_.end()) {
-      average->second.lerp_(parameter, 1 - decay);
-    }
-  }
-}
-
-void Optimiser::update_parameter(const std::string& name, int64_t step, double rate,
-                                 const at::Tensor& gradient_divisor) {
-  const at::Tensor& parameter = parameters_.at(name);
-  const at::Tensor& momentum = state_.at(momentum_prefix + name);
-  const double decay = options_.decay_all || parameter.dim() > 1 ? options_.weight_decay : 0;
-  const auto divisor = gradient_divisor.defined() ? std::optional(gradient_divisor) : std::nullopt;
-  if (options_.kind == OptimiserKind::adamw) {
-    at::_fused_adamw_(parameter, parameter.grad(), momentum, state_.at(variance_prefix + name), {},
-                      at::scalar_tensor(step + 1, at::kFloat), rate, options_.momentum, adam_beta2, decay,
-                      adam_epsilon,
-                      /*amsgrad=*/false, /*maximize=*/false, divisor);
-  } else {
-    // The kernel wants no buffer when there is no momentum.
-    at::_fused_sgd_(parameter, parameter.grad(),
-                    options_.momentum > 0 ? at::TensorList(momentum) : at::TensorList(), decay,
-                    options_.momentum, rate, /*dampening=*/0, options_.nesterov, /*maximize=*/false,
-                    /*is_first_step=*/false, divisor);
-  }
+  if (!averages.empty()) at::_foreach_lerp_(averages, targets, 1 - decay);
 }
 
 const at::Tensor& Optimiser::averaged(const std::string& name) const {

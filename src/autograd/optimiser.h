@@ -5,22 +5,33 @@
 
 namespace evact {
 
+/// The L2 norm of all gradients together, as a double on their device.
+at::Tensor total_norm(const TorchTensors& gradients);
+
 /// SGD or AdamW on LibTorch's fused kernels, with all state in named tensors that a checkpoint can hold.
 class Optimiser {
  public:
   Optimiser(const Graph& graph, TorchTensors parameters, const OptimiserOptions& options);
 
-  double gradient_norm() const;
-  /// Clips, updates and frees the gradients. `step` counts from 0.
-  void update(int64_t step, double rate_factor, double gradient_norm);
+  /// Clips the gradients, which have the names of their parameters, and applies them. `step` counts from 0.
+  void update(const TorchTensors& gradients, double gradient_norm, int64_t step, double rate_factor);
 
   /// What inference should use for a parameter: its moving average, or itself if none is kept.
   const at::Tensor& averaged(const std::string& name) const;
   const TorchTensors& state() const { return state_; }
 
  private:
-  void update_parameter(const std::string& name, int64_t step, double rate,
-                        const at::Tensor& gradient_divisor);
+  /// Parameters of one rate and one decay, which go to the kernel together.
+  struct Group {
+    std::vector<at::Tensor> parameters;
+    std::vector<at::Tensor> gradients;
+    std::vector<at::Tensor> momenta;
+    std::vector<at::Tensor> variances;
+  };
+
+  /// Gradients are divided by `excess` if it is above 1.
+  void update_group(const Group& group, int64_t step, double rate, double decay, double excess) const;
+  void update_averages(int64_t step) const;
 
   TorchTensors parameters_;
   OptimiserOptions options_;

@@ -1,8 +1,11 @@
 #include "runtime.h"
 
+#include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <c10/core/CPUAllocator.h>
 
+#include "cuda/cuda.h"
+#include "evact/autograd/trainer.h"
 #include "evact/core/memory.h"
 
 namespace evact {
@@ -21,9 +24,24 @@ class ArrayAllocator final : public c10::Allocator {
   }
 };
 
+void prepare_cuda() {
+  if (!cuda::is_built)
+    throw Error("this build of evact has no CUDA support; use the CPU, or see docs/gpu.md");
+  if (!cuda_is_available())
+    throw Error("no NVIDIA GPU was found; check the driver and CUDA_VISIBLE_DEVICES, or use the CPU");
+  at::Context& context = at::globalContext();
+  context.lazyInitDevice(at::kCUDA);
+  context.setBenchmarkCuDNN(true);
+  // By default cuDNN rounds fp32 to ten bits, which is neither as fast as bf16 nor as exact as the CPU.
+  context.setAllowTF32CuDNN(false);
+}
+
 }  // namespace
 
-void prepare_libtorch(int threads) {
+bool cuda_is_available() { return cuda::is_built && at::hasCUDA(); }
+
+void prepare_libtorch(int threads, Device device) {
+  if (device == Device::cuda) prepare_cuda();
   static ArrayAllocator allocator;
   keep_freed_memory();
   c10::SetCPUAllocator(&allocator, /*priority=*/1);

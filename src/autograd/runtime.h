@@ -1,8 +1,18 @@
 #pragma once
 
+#include <c10/core/Device.h>
+
+#include "evact/core/compute.h"
+
 namespace evact {
 
-/// Sets LibTorch's allocator and thread count. Call it before any work.
-void prepare_libtorch(int threads);
+/// Sets LibTorch's allocator, thread count and cuDNN's options. Call it before any work. Throws if there is
+/// no such device.
+void prepare_libtorch(int threads, Device device = Device::cpu);
+
+/// Of several GPUs, the first that CUDA_VISIBLE_DEVICES leaves.
+inline c10::Device torch_device(Device device) {
+  return device == Device::cpu ? c10::Device(c10::kCPU) : c10::Device(c10::kCUDA, 0);
+}
 
 }  // namespace evact

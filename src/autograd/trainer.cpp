@@ -1,10 +1,14 @@
 #include "evact/autograd/trainer.h"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
-#include <ATen/core/grad_mode.h>
+#include <ATen/ops/stack.h>
 #include <ATen/ops/tensor.h>
 
+#include "draws.h"
+#include "executor.h"
 #include "losses.h"
 #include "optimiser.h"
 #include "runtime.h"
@@ -12,26 +16,32 @@
 namespace evact {
 namespace {
 
-class AutogradRunner final : public Runner {
- public:
-  AutogradRunner(Graph graph, const Weights& weights, Precision precision)
-      : graph_(std::move(graph)), parameters_(load_parameters(graph_, weights)), precision_(precision) {}
+const std::string labels_name = "labels";
+// A step's results are gradients, under the names of their parameters, and scalars under these.
+const std::string term_prefix = "term ";
+const std::string loss_name = "loss";
+const std::string logit_sum_name = "logit sum";
+const std::string correct_name = "correct";
+const std::string norm_name = "gradient norm";
 
-  NetworkOutput run(const Tensor& clips) override {
-    const at::NoGradGuard no_recording;
-    const TorchTensors outputs =
-        interpret(graph_, parameters_, borrow(clips), runner_outputs(graph_), {precision_});
-    const auto rows = [&](const std::string& name) {
-      return outputs.contains(name) ? to_host(outputs.at(name).movedim(1, -1).flatten(1)) : Tensor();
-    };
-    return {rows(output::logits), rows(output::feature)};
+/// Takes the scalars out of `results`, in one copy. It is the only time in a step that the host waits for a
+/// GPU.
+std::map<std::string, double> take_scalars(TorchTensors& results) {
+  std::vector<std::string> names;
+  std::vector<at::Tensor> tensors;
+  for (const auto& [name, tensor] : results) {
+    if (tensor.dim() > 0) continue;
+    names.push_back(name);
+    tensors.push_back(tensor);
   }
-
- private:
-  Graph graph_;
-  TorchTensors parameters_;
-  Precision precision_;
-};
+  const at::Tensor values = at::stack(tensors).cpu();
+  std::map<std::string, double> scalars;
+  for (const double* value = values.const_data_ptr<double>(); const std::string& name : names) {
+    scalars[name] = *value++;
+    results.erase(name);
+  }
+  return scalars;
+}
 
 }  // namespace
 
@@ -40,50 +50,80 @@ struct Trainer::State {
   TorchTensors parameters;
   Objective objective;
   Optimiser optimiser;
-  Precision precision;
+  Compute compute;
+  Executor executor;
 
   TorchTensors everything() const {
     TorchTensors all = optimiser.state();
     all.insert(parameters.begin(), parameters.end());
     return all;
   }
+
+  /// The forward and the backward pass. `inputs` has the clips, the labels and the draws.
+  TorchTensors differentiate(const TorchTensors& inputs, const StepSettings& settings) {
+    // A step that failed may have left some.
+    for (auto& [name, parameter] : parameters) parameter.mutable_grad().reset();
+    const at::Tensor& labels = inputs.at(labels_name);
+    const TorchTensors outputs = interpret(graph, parameters, inputs.at(Executor::clips), loss_inputs(graph),
+                                           forward_mode(compute, &inputs));
+    TorchTensors results;
+    at::Tensor loss;
+    for (const auto& [name, term] :
+         loss_terms(outputs, labels, objective, settings.annealing, settings.step)) {
+      results[term_prefix + name] = term.detach();
+      loss = loss.defined() ? loss.add(term) : term;
+    }
+    const at::Tensor logits = outputs.at(output::logits).detach();
+    results[loss_name] = loss.detach();
+    results[logit_sum_name] = logits.sum().to(at::kDouble);
+    results[correct_name] = logits.argmax(1).eq(labels).sum(at::kDouble);
+
+    loss.backward();
+    TorchTensors gradients;
+    for (auto& [name, parameter] : parameters) {
+      if (parameter.grad().defined()) gradients[name] = std::exchange(parameter.mutable_grad(), {});
+    }
+    results[norm_name] = total_norm(gradients);
+    results.merge(gradients);
+    return results;
+  }
 };
 
 Trainer::Trainer(Graph graph, const Weights& weights, const Objective& objective,
                  const OptimiserOptions& optimiser, const Compute& compute) {
-  prepare_libtorch(compute.threads);
-  const TorchTensors parameters = load_parameters(graph, weights);
+  prepare_libtorch(compute.threads, compute.device);
+  const TorchTensors parameters = load_parameters(graph, weights, compute.device);
   Optimiser updater(graph, parameters, optimiser);
-  state_ =
-      std::make_unique<State>(std::move(graph), parameters, objective, std::move(updater), compute.precision);
+  Executor executor(graph, compute);
+  state_ = std::make_unique<State>(std::move(graph), parameters, objective, std::move(updater), compute,
+                                   std::move(executor));
 }
 
 Trainer::~Trainer() = default;
 
 StepReport Trainer::step(const Batch& batch, StepSettings settings) {
   State& state = *state_;
-  const at::Tensor labels = at::tensor(at::IntArrayRef(batch.labels));
-  const TorchTensors outputs = interpret(state.graph, state.parameters, borrow(batch.clips),
-                                         loss_inputs(state.graph), {state.precision, &settings.random});
-  StepReport report;
-  at::Tensor loss;
-  for (const auto& [name, term] :
-       loss_terms(outputs, labels, state.objective, settings.annealing, settings.step)) {
-    report.terms[name] = term.item<double>();
-    loss = loss.defined() ? loss.add(term) : term;
-  }
-  const at::Tensor& logits = outputs.at(output::logits);
-  report.loss = loss.item<double>();
-  // The clamp would hide infinite logits from the loss.
-  if (!std::isfinite(report.loss + logits.sum().item<double>()))
-    throw Diverged("the loss is no longer finite");
-  report.accuracy = logits.argmax(1).eq(labels).sum().item<double>() /
-                    std::max(1.0, labels.ne(negative_label).sum().item<double>());
+  TorchTensors inputs = draw_for_step(state.graph, batch.clips.shape(), settings.random);
+  inputs[Executor::clips] = borrow(batch.clips);
+  inputs[labels_name] = at::tensor(at::IntArrayRef(batch.labels));
+  const auto phase = static_cast<double>(loss_phase(state.objective, settings.step));
+  TorchTensors results = state.executor.run(
+      inputs, {settings.annealing, phase},
+      [&](const TorchTensors& on_device) { return state.differentiate(on_device, settings); });
 
-  loss.backward();
-  report.gradient_norm = state.optimiser.gradient_norm();
+  const std::map<std::string, double> scalars = take_scalars(results);
+  const auto labelled = std::ssize(batch.labels) - std::ranges::count(batch.labels, negative_label);
+  StepReport report{.loss = scalars.at(loss_name),
+                    .accuracy = scalars.at(correct_name) / std::max(1.0, static_cast<double>(labelled)),
+                    .gradient_norm = scalars.at(norm_name)};
+  for (const auto& [name, value] : scalars) {
+    if (name.starts_with(term_prefix)) report.terms[name.substr(term_prefix.size())] = value;
+  }
+  // The clamp would hide infinite logits from the loss.
+  if (!std::isfinite(report.loss + scalars.at(logit_sum_name)))
+    throw Diverged("the loss is no longer finite");
   if (!std::isfinite(report.gradient_norm)) throw Diverged("the gradient of the loss is no longer finite");
-  state.optimiser.update(settings.step, settings.rate_factor, report.gradient_norm);
+  state.optimiser.update(results, report.gradient_norm, settings.step, settings.rate_factor);
   return report;
 }
 
@@ -112,12 +152,6 @@ void Trainer::restore(const Weights& state) {
     }
     tensor.detach().copy_(borrow(stored->second));
   }
-}
-
-std::unique_ptr<Runner> make_autograd_runner(const Graph& graph, const Weights& weights,
-                                             const Compute& compute) {
-  prepare_libtorch(compute.threads);
-  return std::make_unique<AutogradRunner>(graph, weights, compute.precision);
 }
 
 }  // namespace evact

@@ -25,3 +25,20 @@ target_include_directories(libtorch SYSTEM INTERFACE ${TORCH_INCLUDE_DIR})
 target_link_libraries(libtorch INTERFACE ${TORCH_CPU_LIBRARY} ${C10_LIBRARY})
 # These make umbrella headers an error, which takes a third off the compile time.
 target_compile_definitions(libtorch INTERFACE AT_PER_OPERATOR_HEADERS TORCH_ASSERT_ONLY_METHOD_OPERATORS)
+
+option(EVACT_CUDA "Build for NVIDIA GPUs, which needs nvcc and a LibTorch with CUDA" OFF)
+if(EVACT_CUDA)
+  # Machine code for the A100, the first card with bf16, and for the H100. The driver compiles for later cards.
+  if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
+  endif()
+  enable_language(CUDA)
+  set(CMAKE_CUDA_STANDARD 20)
+  find_package(CUDAToolkit REQUIRED)
+  find_library(TORCH_CUDA_LIBRARY torch_cuda REQUIRED)
+  find_library(C10_CUDA_LIBRARY c10_cuda REQUIRED)
+  add_library(libtorch_cuda INTERFACE)
+  target_link_libraries(libtorch_cuda INTERFACE ${TORCH_CUDA_LIBRARY} ${C10_CUDA_LIBRARY} CUDA::cudart_static)
+  # Kernels call std::min and its like.
+  target_compile_options(libtorch_cuda INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+endif()

@@ -15,4 +15,14 @@ evact_module(models USES graph openset
 
 evact_module(autograd USES models
   LIBRARIES libtorch
-  SOURCES attribution.cpp interpreter.cpp losses.cpp optimiser.cpp runtime.cpp trainer.cpp whitening.cpp)
+  SOURCES attribution.cpp draws.cpp executor.cpp fused_batch_norm.cpp fused_max_pool.cpp interpreter.cpp losses.cpp
+          optimiser.cpp runner.cpp runtime.cpp trainer.cpp unfold.cpp whitening.cpp)
+if(EVACT_CUDA)
+  evact_extend(autograd
+    LIBRARIES libtorch_cuda
+    SOURCES cuda/launch.cu cuda/recording.cu)
+  target_compile_definitions(evact_autograd PUBLIC EVACT_CUDA)
+endif()
+
+add_executable(evact-core-benchmark ../apps/core_benchmark/gratings.cpp ../apps/core_benchmark/main.cpp)
+target_link_libraries(evact-core-benchmark PRIVATE evact_autograd)

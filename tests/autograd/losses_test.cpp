@@ -1,8 +1,13 @@
 #include "autograd/losses.h"
 
+#include <thread>
+
 #include <ATen/ops/tensor.h>
 #include <magic_enum/magic_enum.hpp>
 
+#include "autograd/draws.h"
+#include "autograd/runtime.h"
+#include "support/devices.h"
 #include "support/golden.h"
 #include "support/recipes.h"
 
@@ -21,6 +26,16 @@ template <class Enum>
 Enum parsed(const json& name) {
   if (const auto value = magic_enum::enum_cast<Enum>(name.get<std::string>())) return *value;
   throw Error("unknown name {}", name.dump());
+}
+
+/// The draws of a step in which the frames are shuffled into this order.
+TorchTensors draws_with_order(const Graph& graph, const Tensor& clips, const std::vector<int>& order,
+                              Device device = Device::cpu) {
+  Random random(0);
+  TorchTensors draws = draw_for_step(graph, clips.shape(), random);
+  for (auto& [name, draw] : draws)
+    draw = (draw.is_floating_point() ? draw : at::tensor(order)).to(torch_device(device));
+  return draws;
 }
 
 void expect_close(const at::Tensor& actual, const json& expected, double tolerance) {
@@ -119,12 +134,10 @@ TEST(Debiasing, TheShuffleActsOnlyWithATemporalKernel) {
         describe_network(tiny_network, 3, {.enabled = true, .temporal_kernel = kernel, .channels = 32});
     const TorchTensors parameters = load_parameters(graph, filled_weights(graph));
     const Tensor clips = random_tensor({4, 8, 32, 32, 3}, 1);
-    const auto feature = [&](std::vector<int> order) {
-      Random random(0);
+    const auto feature = [&](const std::vector<int>& order) {
+      const TorchTensors draws = draws_with_order(graph, clips, order);
       const std::string name = output::branch_feature(2);
-      return to_host(
-          interpret(graph, parameters, borrow(clips), {name}, {Precision::fp32, &random, std::move(order)})
-              .at(name));
+      return to_host(interpret(graph, parameters, borrow(clips), {name}, {.draws = &draws}).at(name));
     };
     EXPECT_EQ(largest_difference(feature({0, 1, 2, 3}), feature({2, 0, 3, 1})) > 1e-3, kernel == 3);
   }
@@ -171,11 +184,12 @@ TEST(Gradients, OfConvolutionsAreRightInEveryPrecisionHoweverSmallTheInput) {
   }
 }
 
-class GoldenStep : public ::testing::TestWithParam<const char*> {
+class GoldenStep : public ::testing::TestWithParam<std::tuple<std::string, Device>> {
  protected:
   void SetUp() override {
+    EVACT_NEEDS(device_);
     for (const json& each : golden("train_step.json").at("cases").get<std::vector<json>>()) {
-      if (each["name"] == GetParam()) expected_ = each;
+      if (each["name"] == std::get<0>(GetParam())) expected_ = each;
     }
     ASSERT_TRUE(expected_.is_object());
   }
@@ -206,6 +220,7 @@ class GoldenStep : public ::testing::TestWithParam<const char*> {
     }
   }
 
+  Device device_ = std::get<1>(GetParam());
   json expected_;
 };
 
@@ -217,14 +232,15 @@ TEST_P(GoldenStep, MatchesTheReference) {
   if (expected_["alternative"]) objective.hsic_form = HsicForm::reference_alternating;
   const Graph graph =
       describe_network(network, 101, {.enabled = true, .temporal_kernel = temporal_kernel, .dropout = 0});
-  TorchTensors parameters = load_parameters(graph, filled_weights(graph));
+  prepare_libtorch(static_cast<int>(std::thread::hardware_concurrency()), device_);
+  TorchTensors parameters = load_parameters(graph, filled_weights(graph), device_);
   const Tensor clips = to_channels_last(filled_input(expected_["input_shape"]));
 
-  Random unused(0);
-  const TorchTensors outputs = interpret(graph, parameters, borrow(clips), loss_inputs(graph),
-                                         {Precision::fp32, &unused, expected_["permutation"]});
-  const TorchTensors terms = loss_terms(outputs, labels_of(expected_["labels"]), objective,
-                                        annealing_weight(objective, 30, 50), expected_["iter"]);
+  const TorchTensors draws = draws_with_order(graph, clips, expected_["permutation"], device_);
+  const TorchTensors outputs = interpret(graph, parameters, borrow(clips).to(torch_device(device_)),
+                                         loss_inputs(graph), forward_mode({.device = device_}, &draws));
+  const TorchTensors terms = loss_terms(outputs, labels_of(expected_["labels"]).to(torch_device(device_)),
+                                        objective, annealing_weight(objective, 30, 50), expected_["iter"]);
   check_losses(terms);
   expect_near(to_host(outputs.at(output::logits).narrow(1, 0, 8)).values(), expected_["logits_first8"], 1e-4);
   for (const auto& [name, values] : expected_["bn_after_step_first4"].items()) {
@@ -245,10 +261,12 @@ TEST_P(GoldenStep, MatchesTheReference) {
   EXPECT_NEAR(std::sqrt(squares) / expected_["grad_norm_all_parameters"].get<double>(), 1, 1e-2);
 }
 
-INSTANTIATE_TEST_SUITE_P(Dear, GoldenStep,
-                         ::testing::Values("i3d_2021", "i3d_2023", "slowfast_2021",
-                                           "i3d_2023_alternative_iter0", "i3d_2023_alternative_iter1"),
-                         [](const auto& each) { return each.param; });
+INSTANTIATE_TEST_SUITE_P(
+    Dear, GoldenStep,
+    ::testing::Combine(::testing::Values("i3d_2021", "i3d_2023", "slowfast_2021",
+                                         "i3d_2023_alternative_iter0", "i3d_2023_alternative_iter1"),
+                       all_devices),
+    [](const auto& each) { return std::get<0>(each.param) + "_" + name_of(std::get<1>(each.param)); });
 
 class GoldenStages : public ::testing::TestWithParam<const char*> {};
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "support/devices.h"
 #include "support/golden.h"
 #include "support/recipes.h"
 
@@ -11,11 +12,11 @@ namespace {
 const std::string kernel = "backbone.layer4.0.conv1.conv.weight";
 const std::string shift = "backbone.layer4.0.conv1.bn.bias";
 
-class TrainerTest : public ::testing::Test {
+class TrainerTest : public OnEachDevice {
  protected:
   /// The state after some steps on one batch.
   Weights after(const OptimiserOptions& options, int steps = 1) {
-    Trainer trainer(graph_, start_, {}, options, {});
+    Trainer trainer(graph_, start_, {}, options, compute_);
     for (int step = 0; step < steps; ++step) report_ = trainer.step(batch_, {.step = step});
     return trainer.state();
   }
@@ -39,10 +40,11 @@ class TrainerTest : public ::testing::Test {
   Graph graph_ = describe_network(network_, 3);
   Weights start_ = filled_weights(graph_);
   Batch batch_{random_tensor({4, 8, 32, 32, 3}, 1), {0, 1, 2, 0}};
+  Compute compute_{.device = GetParam()};
   StepReport report_;
 };
 
-TEST_F(TrainerTest, SgdClipsThenDecaysThenAppliesNesterovMomentum) {
+TEST_P(TrainerTest, SgdClipsThenDecaysThenAppliesNesterovMomentum) {
   const Weights state = after({.rate = 0.1, .weight_decay = 0.01, .clip = 0.5});
   const double scale = 0.5 / report_.gradient_norm;
   ASSERT_LT(scale, 0.9);
@@ -51,14 +53,14 @@ TEST_F(TrainerTest, SgdClipsThenDecaysThenAppliesNesterovMomentum) {
   }
 }
 
-TEST_F(TrainerTest, SgdWithoutMomentumAndWithAFasterHead) {
+TEST_P(TrainerTest, SgdWithoutMomentumAndWithAFasterHead) {
   const Weights state =
       after({.rate = 0.1, .head_rate_factor = 3, .momentum = 0, .weight_decay = 0, .clip = 0});
   expect_update(state, kernel, [](double w, double g) { return w - 0.1 * g; });
   expect_update(state, "cls_head.fc_cls.weight", [](double w, double g) { return w - 0.3 * g; });
 }
 
-TEST_F(TrainerTest, AdamWDecaysKernelsButNotShifts) {
+TEST_P(TrainerTest, AdamWDecaysKernelsButNotShifts) {
   const Weights state =
       after({.kind = OptimiserKind::adamw, .rate = 0.01, .weight_decay = 0.5, .decay_all = false, .clip = 0});
   const auto step = [](double g) { return 0.01 * g / (std::abs(g) + 1e-8); };
@@ -66,14 +68,14 @@ TEST_F(TrainerTest, AdamWDecaysKernelsButNotShifts) {
   expect_update(state, shift, [&](double w, double g) { return w - step(g); });
 }
 
-TEST_F(TrainerTest, TheAverageTrailsTheWeights) {
+TEST_P(TrainerTest, TheAverageTrailsTheWeights) {
   const Weights state =
       after({.rate = 0.1, .momentum = 0, .weight_decay = 0, .clip = 0, .average_decay = 0.99});
   expect_update({{kernel, state.at("average/" + kernel)}}, kernel,
                 [](double w, double g) { return w - 0.9 * 0.1 * g; });
 }
 
-TEST_F(TrainerTest, FrozenStagesKeepTheirWeightsAndStatistics) {
+TEST_P(TrainerTest, FrozenStagesKeepTheirWeightsAndStatistics) {
   network_.frozen_stages = 2;
   graph_ = describe_network(network_, 3);
   const Weights state = after({.rate = 0.1}, 2);
@@ -83,18 +85,20 @@ TEST_F(TrainerTest, FrozenStagesKeepTheirWeightsAndStatistics) {
   }
 }
 
-TEST_F(TrainerTest, ABatchOfOneTrains) {
+TEST_P(TrainerTest, ABatchOfOneTrains) {
   batch_ = {random_tensor({1, 2, 32, 32, 3}, 1), {1}};
   EXPECT_GT(largest_difference(after({.rate = 0.1}).at(kernel), start_.at(kernel)), 0);
 }
 
-TEST_F(TrainerTest, AStepThatIsNotFiniteIsNotApplied) {
-  Trainer trainer(graph_, start_, {}, {}, {});
+TEST_P(TrainerTest, AStepThatIsNotFiniteIsNotApplied) {
+  Trainer trainer(graph_, start_, {}, {}, compute_);
   batch_.clips.data()[0] = NAN;
   EXPECT_THROW(trainer.step(batch_, {}), Diverged);
   EXPECT_EQ(largest_difference(trainer.model_weights().at(kernel), start_.at(kernel)), 0);
   EXPECT_THROW(trainer.state(), Diverged);  // the running statistics have seen it
 }
+
+EVACT_ON_EACH_DEVICE(TrainerTest);
 
 }  // namespace
 }  // namespace evact::test

@@ -41,6 +41,9 @@ class Diverged : public Error {
   using Error::Error;
 };
 
+/// Whether Device::cuda works: evact was built with CUDA, and there is a GPU.
+bool cuda_is_available();
+
 /// Trains a graph with LibTorch's autograd.
 class Trainer {
  public:
@@ -48,7 +51,8 @@ class Trainer {
           const Compute& compute);
   ~Trainer();
 
-  /// Throws Diverged instead of applying an update that is not finite.
+  /// Throws Diverged instead of applying an update that is not finite. A GPU may still be applying the
+  /// update when this returns, and whatever reads the weights waits for that.
   StepReport step(const Batch& batch, StepSettings settings);
 
   /// The weights of the backbone and the classifier, averaged if the optimiser keeps an average.
@@ -63,7 +67,8 @@ class Trainer {
   std::unique_ptr<State> state_;
 };
 
-/// Evaluation mode through the code that training uses, to check the engine against.
+/// Evaluation mode through the code that training uses, to check the engine against. On a GPU it runs
+/// the graph as simplified for inference.
 std::unique_ptr<Runner> make_autograd_runner(const Graph& graph, const Weights& weights,
                                              const Compute& compute);
 

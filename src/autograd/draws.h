@@ -1,0 +1,15 @@
+#pragma once
+
+#include "evact/core/random.h"
+#include "interpreter.h"
+
+namespace evact {
+
+/// The random choices of one training step on an input of this shape: each dropout's factors and each
+/// shuffle's order of frames, under `draw_name` of its node. They are made on the host, so that all devices
+/// train alike.
+TorchTensors draw_for_step(const Graph& graph, const Shape& input_shape, Random& random);
+
+inline std::string draw_name(Value node) { return "draw " + std::to_string(node); }
+
+}  // namespace evact

@@ -1,0 +1,168 @@
+#pragma once
+
+#include <cmath>
+
+#include "pack.h"
+
+// y = relu(batch_norm(x) + residual) on the batch's own statistics. Arrays have a row of `packs` packs for
+// each position. Each direction makes two passes: one sums over the rows, and one writes the result.
+
+namespace evact::kernel {
+
+/// Takes each channel's mean and variance, and leaves the map y = x * scale + shift.
+template <class T>
+struct BatchStatistics {
+  const Pack<T>* x;
+  int rows;
+  int packs;
+  double epsilon;
+  double momentum;
+  const float* weight;
+  const float* bias;
+  float* running_mean;
+  float* running_variance;
+  float* mean;
+  float* inverse_deviation;
+  float* scale;
+  float* shift;
+
+  /// Sums are about the first row, or the variance would cancel to noise under a large mean.
+  EVACT_HOST_DEVICE void add(int row, int pack, Sums& sums) const {
+    const Pack<T> origin = x[pack];
+    const Pack<T> values = x[row * packs + pack];
+    for (int lane = 0; lane < pack_width; ++lane) {
+      const float offset = static_cast<float>(values[lane]) - static_cast<float>(origin[lane]);
+      sums.first[lane] += offset;
+      sums.second[lane] += offset * offset;
+    }
+  }
+
+  EVACT_HOST_DEVICE void finish(int channel, double offsets, double squares) const {
+    const double mean_offset = offsets / rows;
+    const double centre = static_cast<float>(x[channel / pack_width][channel % pack_width]) + mean_offset;
+    const double variance = std::max(squares / rows - mean_offset * mean_offset, 0.0);
+    const double inverse = 1 / std::sqrt(variance + epsilon);
+    mean[channel] = static_cast<float>(centre);
+    inverse_deviation[channel] = static_cast<float>(inverse);
+    scale[channel] = static_cast<float>(weight[channel] * inverse);
+    shift[channel] = static_cast<float>(bias[channel] - centre * scale[channel]);
+    const auto track = [&](float& running, double value) {
+      running += static_cast<float>(momentum * (value - running));
+    };
+    track(running_mean[channel], centre);
+    track(running_variance[channel], variance * rows / (rows - 1));
+  }
+};
+
+template <class T>
+struct Normalise {
+  const Pack<T>* x;
+  /// Null for none.
+  const Pack<T>* residual;
+  uint32_t packs;
+  const Pack<float>* scale;
+  const Pack<float>* shift;
+  Pack<T>* y;
+  /// A bit for each element that the ReLU passes, so the backward pass need not read y. Null for no ReLU.
+  uint8_t* passed;
+
+  EVACT_HOST_DEVICE void operator()(uint32_t index) const {
+    const Pack<T> values = x[index];
+    const Pack<T> addend = residual != nullptr ? residual[index] : Pack<T>{};
+    const Pack<float> scales = scale[index % packs];
+    const Pack<float> shifts = shift[index % packs];
+    Pack<T> result;
+    unsigned bits = 0;
+    for (int lane = 0; lane < pack_width; ++lane) {
+      const float value =
+          static_cast<float>(values[lane]) * scales[lane] + shifts[lane] + static_cast<float>(addend[lane]);
+      const bool blocked = passed != nullptr && value <= 0;  // a NaN passes, so that training sees it
+      result[lane] = blocked ? 0.0F : value;
+      bits |= blocked ? 0 : 1U << lane;
+    }
+    y[index] = result;
+    if (passed != nullptr) passed[index] = bits;
+  }
+};
+
+/// The gradient of y, taken back through the ReLU.
+template <class T>
+struct Incoming {
+  const Pack<T>* gradient;
+  const uint8_t* passed;
+
+  EVACT_HOST_DEVICE Pack<T> operator[](uint32_t index) const {
+    Pack<T> values = gradient[index];
+    const unsigned bits = passed != nullptr ? passed[index] : ~0U;
+    for (int lane = 0; lane < pack_width; ++lane) {
+      if ((bits >> lane & 1) == 0) values[lane] = T{};
+    }
+    return values;
+  }
+};
+
+/// Takes the gradients of weight and bias, and leaves the map dx = incoming * scale + x * slope + offset.
+template <class T>
+struct ParameterGradients {
+  Incoming<T> incoming;
+  const Pack<T>* x;
+  int rows;
+  int packs;
+  const Pack<float>* mean;
+  const float* inverse_deviation;
+  const float* scale;
+  float* weight_gradient;
+  float* bias_gradient;
+  float* slope;
+  float* offset;
+
+  EVACT_HOST_DEVICE void add(int row, int pack, Sums& sums) const {
+    const Pack<T> gradients = incoming[row * packs + pack];
+    const Pack<T> values = x[row * packs + pack];
+    const Pack<float> means = mean[pack];
+    for (int lane = 0; lane < pack_width; ++lane) {
+      const auto gradient = static_cast<float>(gradients[lane]);
+      sums.first[lane] += gradient;
+      sums.second[lane] += gradient * (static_cast<float>(values[lane]) - means[lane]);
+    }
+  }
+
+  EVACT_HOST_DEVICE void finish(int channel, double gradients, double products) const {
+    const double inverse = inverse_deviation[channel];
+    const double centre = mean[channel / pack_width][channel % pack_width];
+    weight_gradient[channel] = static_cast<float>(products * inverse);
+    bias_gradient[channel] = static_cast<float>(gradients);
+    slope[channel] = static_cast<float>(-scale[channel] * products * inverse * inverse / rows);
+    offset[channel] = static_cast<float>(-scale[channel] * gradients / rows - slope[channel] * centre);
+  }
+};
+
+template <class T>
+struct InputGradients {
+  Incoming<T> incoming;
+  const Pack<T>* x;
+  uint32_t packs;
+  const Pack<float>* scale;
+  const Pack<float>* slope;
+  const Pack<float>* offset;
+  Pack<T>* x_gradient;
+  /// Null for none.
+  Pack<T>* residual_gradient;
+
+  EVACT_HOST_DEVICE void operator()(uint32_t index) const {
+    const Pack<T> gradients = incoming[index];
+    const Pack<T> values = x[index];
+    const Pack<float> scales = scale[index % packs];
+    const Pack<float> slopes = slope[index % packs];
+    const Pack<float> offsets = offset[index % packs];
+    Pack<T> result;
+    for (int lane = 0; lane < pack_width; ++lane) {
+      result[lane] = static_cast<float>(gradients[lane]) * scales[lane] +
+                     (static_cast<float>(values[lane]) * slopes[lane] + offsets[lane]);
+    }
+    x_gradient[index] = result;
+    if (residual_gradient != nullptr) residual_gradient[index] = gradients;
+  }
+};
+
+}  // namespace evact::kernel

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+// A kernel is a struct of pointers whose members do the arithmetic of one work item. nvcc compiles them for
+// the GPU, and launch.h also runs them on the CPU, so that tests without a GPU cover them.
+
+#ifdef __CUDACC__
+#define EVACT_HOST_DEVICE __host__ __device__ __forceinline__
+#else
+#define EVACT_HOST_DEVICE inline
+#endif
+
+namespace evact::kernel {
+
+constexpr int pack_width = 8;
+
+/// Neighbouring channels of one position, which the GPU moves in loads of up to 16 bytes.
+template <class T>
+struct alignas(std::min<size_t>(16, pack_width * sizeof(T))) Pack {
+  T lanes[pack_width];
+
+  EVACT_HOST_DEVICE T& operator[](int lane) { return lanes[lane]; }
+  EVACT_HOST_DEVICE const T& operator[](int lane) const { return lanes[lane]; }
+};
+
+/// Two running sums for each channel of a pack.
+struct Sums {
+  Pack<float> first;
+  Pack<float> second;
+};
+
+/// A size or a place in time, height and width.
+struct Triple {
+  int t = 0;
+  int h = 0;
+  int w = 0;
+};
+
+/// Where a pack lies in an N,T,H,W,C array. The arithmetic is 32-bit, because a GPU divides wider numbers
+/// slowly.
+struct Place {
+  int sample = 0;
+  Triple at;
+  int pack = 0;
+};
+
+/// The sides of an N,T,H,W,C array after N.
+struct Grid {
+  Triple size;
+  int packs = 0;
+
+  EVACT_HOST_DEVICE Place place(uint32_t index) const {
+    const auto take = [&](uint32_t side) {
+      const auto coordinate = static_cast<int>(index % side);
+      index /= side;
+      return coordinate;
+    };
+    const int pack = take(packs);
+    const int w = take(size.w);
+    const int h = take(size.h);
+    const int t = take(size.t);
+    return {static_cast<int>(index), {t, h, w}, pack};
+  }
+
+  EVACT_HOST_DEVICE int index(const Place& place) const {
+    return (((place.sample * size.t + place.at.t) * size.h + place.at.h) * size.w + place.at.w) * packs +
+           place.pack;
+  }
+};
+
+/// A window that slides over a grid.
+struct Sliding {
+  Triple kernel;
+  Triple stride;
+  Triple padding;
+
+  /// The first place that the window of an output covers, which may lie in the padding.
+  EVACT_HOST_DEVICE Triple corner(const Triple& output) const {
+    return {output.t * stride.t - padding.t, output.h * stride.h - padding.h,
+            output.w * stride.w - padding.w};
+  }
+};
+
+}  // namespace evact::kernel

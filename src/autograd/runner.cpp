@@ -1,0 +1,67 @@
+#include <ATen/core/grad_mode.h>
+
+#include "evact/autograd/trainer.h"
+#include "evact/graph/passes.h"
+#include "executor.h"
+#include "runtime.h"
+
+namespace evact {
+namespace {
+
+class AutogradRunner final : public Runner {
+ public:
+  AutogradRunner(Graph graph, TorchTensors parameters, const Compute& compute)
+      : graph_(std::move(graph)),
+        parameters_(std::move(parameters)),
+        mode_(forward_mode(compute)),
+        executor_(graph_, compute) {}
+
+  NetworkOutput run(const Tensor& clips) override {
+    const at::NoGradGuard no_recording;
+    const TorchTensors outputs =
+        executor_.run({{Executor::clips, borrow(clips)}}, {}, [&](const TorchTensors& inputs) {
+          return interpret(graph_, parameters_, inputs.at(Executor::clips), runner_outputs(graph_), mode_);
+        });
+    const auto rows = [&](const std::string& name) {
+      return outputs.contains(name) ? to_host(outputs.at(name).movedim(1, -1).flatten(1)) : Tensor();
+    };
+    return {rows(output::logits), rows(output::feature)};
+  }
+
+ private:
+  Graph graph_;
+  TorchTensors parameters_;
+  ForwardMode mode_;
+  Executor executor_;
+};
+
+/// With the convolutions' weights rounded once, and not in every run.
+TorchTensors load_for_inference(const InferenceGraph& network, const Compute& compute) {
+  TorchTensors parameters;
+  for (const auto& [name, tensor] : network.weights) {
+    if (!is_debias_parameter(name)) parameters[name] = to_device(tensor, compute.device);
+  }
+  for (const Node& node : network.graph.nodes) {
+    const auto* conv = std::get_if<op::Conv>(&node.op);
+    if (conv == nullptr || compute.precision != Precision::bf16) continue;
+    for (const char* suffix : {".weight", ".bias"}) {
+      const auto found = parameters.find(conv->name + suffix);
+      if (found != parameters.end()) found->second = found->second.to(at::kBFloat16);
+    }
+  }
+  return parameters;
+}
+
+}  // namespace
+
+std::unique_ptr<Runner> make_autograd_runner(const Graph& graph, const Weights& weights,
+                                             const Compute& compute) {
+  prepare_libtorch(compute.threads, compute.device);
+  if (compute.device == Device::cpu)
+    return std::make_unique<AutogradRunner>(graph, load_parameters(graph, weights), compute);
+  check_parameters(graph, weights);
+  const InferenceGraph network = simplify_for_inference(graph, weights, runner_outputs(graph));
+  return std::make_unique<AutogradRunner>(network.graph, load_for_inference(network, compute), compute);
+}
+
+}  // namespace evact
