@@ -100,6 +100,8 @@ void Live::run() const {
   validate(request.config);
   request.compute =
       compute.resolve(loaded ? loaded->best_precision() : fastest_precision(request.config.allow_bf16));
+  // A network's threads wait for each other, so any other work on their cores would multiply the delay.
+  if (compute.threads == 0) request.compute.threads = std::max(1, request.compute.threads - 1);
   if (loaded && !out.empty() && loaded->examples.empty())
     throw Error("{}: the model keeps no examples, so it cannot learn; leave out --out", model.string());
   if (!loaded && !out.empty() && !request.config.network.is_frozen())

@@ -125,11 +125,11 @@ TEST_F(Streams, NoWindowSpansAGapOrAChangeOfShape) {
 }
 
 TEST_F(Streams, LiveGivesTheTimelinesScoresForEachSource) {
-  const std::vector<json> timeline = lines_of("predict run right.mp4 down.mp4 --timeline");
+  const std::vector<json> timeline = lines_of("predict run right.mp4 down.mp4 --timeline --threads 1");
   ffmpeg("-i down.mp4 -c copy down.ts");
   const Output output =
       shell("cat down.ts | '" EVACT_PROGRAM
-            "' live run --source right.mp4 --source - --json --events e.jsonl --record r.mp4");
+            "' live run --source right.mp4 --source - --threads 1 --json --events e.jsonl --record r.mp4");
   EXPECT_THAT(output.err, HasSubstr("stdin: 100 frames and 16 windows; 0 frames dropped"));
   std::vector<json> live = lines_of(output);
   std::ranges::stable_sort(live, {}, [](const json& line) { return line["source"]; });
@@ -145,10 +145,11 @@ TEST_F(Streams, LiveGivesTheTimelinesScoresForEachSource) {
 
 TEST_F(Streams, LiveTakesAFilesLongGapAsItsTimelineDoesAndResumesItsFiles) {
   ffmpeg("-i right.mp4 -t 3.6 -vf \"select='not(between(t,1.3,2.3))'\" -fps_mode vfr gap.mp4");
-  const std::vector<json> timeline = lines_of("predict run gap.mp4 --timeline");
+  const std::vector<json> timeline = lines_of("predict run gap.mp4 --timeline --threads 1");
   for (const int run : {1, 2}) {
     std::vector<json> live = lines_of(
-        "live run --source gap.mp4 --no-window --timeout 0.5 --events e.jsonl --record r.mp4 --resume");
+        "live run --source gap.mp4 --no-window --threads 1 --timeout 0.5 --events e.jsonl --record r.mp4 "
+        "--resume");
     EXPECT_EQ(std::erase_if(live, [](const json& line) { return line["status"] == "no signal"; }), 1);
     EXPECT_TRUE(std::ranges::equal(live, timeline,
                                    [](const json& a, const json& b) { return a["window"] == b["window"]; }));

@@ -13,6 +13,8 @@ import pytest
 from conftest import evact, json_lines
 from streams import H264, PASSWORD, free_port, live, playing, rtsp_server, wait_for
 
+ONE_THREAD = ["--threads", 1]  # for the same order of sums
+
 
 def get(url):
     try:
@@ -93,13 +95,15 @@ def test_a_recording_on_a_web_server_plays_once_and_its_playlist_opens_no_file(r
         (tmp_path / f"{name}.m3u8").write_text(
             f"#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\n{segment}\n#EXT-X-ENDLIST\n"
         )
-    expected = [line["uncertainty"] for line in json_lines(evact("predict", run, jumping, "--timeline", "--json"))]
+    expected = [
+        line["uncertainty"] for line in json_lines(evact("predict", run, jumping, "--timeline", "--json", *ONE_THREAD))
+    ]
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         address = f"http://127.0.0.1:{server.server_port}/"
         for name in ("v.mp4", "v.ts", "good.m3u8"):
-            with live(run, "--source", address + name) as session:
+            with live(run, "--source", address + name, *ONE_THREAD) as session:
                 assert session.wait() == 0
             assert [line["uncertainty"] for line in session.lines] == expected
         with live(run, "--source", address + "local.m3u8") as session:

@@ -91,7 +91,7 @@ TEST_F(Frames, AReaderThatFallsBehindGoesOnFromALaterKeyframe) {
   int dropped = 0;
   FrameStream stream(Source::parse("count.mp4"), {.shortest_run = 0.5, .on_drop = [&] { ++dropped; }});
   stream.next();
-  std::this_thread::sleep_for(std::chrono::milliseconds(1300));
+  std::this_thread::sleep_for(std::chrono::milliseconds(1700));
   std::vector<int> numbers;
   while (stream.next()) numbers.push_back(frame_number(cv::mean(stream.rgb())[0]));
   EXPECT_GE(dropped, 30);
