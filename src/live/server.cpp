@@ -136,8 +136,8 @@ Server::Server(const std::string& address, Board& board) : state_(std::make_uniq
     const int on = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   });
-  auto port = static_cast<int>(wanted);
-  if (port == 0 ? (port = server.bind_to_any_port(host)) < 0 : !server.bind_to_port(host, port))
+  const int port = wanted == 0 ? server.bind_to_any_port(host) : static_cast<int>(wanted);
+  if (port < 0 || (wanted != 0 && !server.bind_to_port(host, port)))
     throw Error("--serve {}: cannot listen there; the port may be in use, so choose another", address);
   state_->listener = std::jthread([&server] { server.listen_after_bind(); });
   server.wait_until_ready();

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import urllib.request
 
@@ -65,9 +66,10 @@ def test_a_user_starts_from_nothing_by_typing(videos, tmp_path):
         session.next_line(best_guess="squat")
         session.interrupt()
     assert json.loads(evact("probe", tmp_path / "run", "--json"))["classes"] == ["jump", "squat"]
+
+    shutil.rmtree(tmp_path / "clips" / "squat")  # so that only the stored model can give labels
     with live("--source", story, *teaching, "--resume") as session:
-        session.message("1 jump, 2 squat")
-        assert wait_for(lambda: session.lines)[0]["start"] == 0
+        session.next_line(best_guess="jump")
 
 
 def test_unknown_episodes_are_saved_as_discover_takes_them(run, videos, tmp_path):

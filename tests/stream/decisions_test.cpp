@@ -20,10 +20,10 @@ Opinion opinion_of(double first, double second) {
 
 /// Feeds one opinion until the label is `wanted`, and gives the seconds that took.
 double seconds_until(Hysteresis& hysteresis, const Opinion& opinion, int wanted, double start) {
-  double time = start;
-  for (; hysteresis.label() != wanted && time < start + 60; time += step)
-    hysteresis.update(opinion, time + step / 2, step);
-  return time - start;
+  int steps = 0;
+  for (; hysteresis.label() != wanted && steps < 300; ++steps)
+    hysteresis.update(opinion, start + (steps + 0.5) * step, step);
+  return steps * step;
 }
 
 TEST(Hysteresis, AClearChangeIsFollowedSoonerThanADoubtfulOneAndIsDatedBack) {
