@@ -44,6 +44,23 @@ std::vector<Source> parse_sources(const Live& command) {
   return sources;
 }
 
+/// Its model will be replaced by one that knows only MODEL and the examples, so it must have come from those.
+void claim_run_folder(const Live& live) {
+  const fs::path mark = live.out / "taught_from.txt";
+  for (const fs::path& folder : {live.out, live.teach}) fs::create_directories(folder);
+  const bool is_new = std::ranges::all_of(fs::directory_iterator(live.out),
+                                          [&](const fs::path& path) { return path == mark; });
+  if (!is_new && !live.resume) check_replaceable(live.out, live.overwrite);
+  std::string origin = fs::canonical(live.teach).string() + "\n";
+  if (!live.model.empty()) origin += fs::canonical(live.model).string() + "\n";
+  if (!is_new && live.resume &&
+      (!fs::exists(mark) || read_text(mark) != origin || fs::is_empty(live.teach))) {
+    throw Error("{} was not taught from these examples and this MODEL; give it as MODEL, with another --out",
+                live.out.string());
+  }
+  write_file(mark, origin);
+}
+
 Teaching plan_teaching(const Live& live) {
   Teaching teaching{live.teach, live.classes};
   if (live.out.empty()) return teaching;
@@ -52,14 +69,8 @@ Teaching plan_teaching(const Live& live) {
   const fs::path inside = fs::weakly_canonical(live.out).lexically_relative(fs::weakly_canonical(live.teach));
   if (!inside.empty() && *inside.begin() != "..")
     throw UsageError("--out must lie outside the folder of --teach");
-  if (fs::exists(live.out) && !fs::is_empty(live.out) && !live.resume)
-    check_replaceable(live.out, live.overwrite);
-  // Its model would be replaced by one that knows only the new examples.
-  if (live.resume && fs::exists(teaching.learned) && (!fs::exists(live.teach) || fs::is_empty(live.teach)))
-    throw Error("{} holds no examples that {} could have been learned from", live.teach.string(),
-                live.out.string());
+  claim_run_folder(live);
   teaching.enrolls = !live.model.empty();
-  fs::create_directories(live.out);
 
   // Each time, it starts again from the given model or from nothing, with all the examples.
   std::vector<std::string>& command = teaching.command;
@@ -113,7 +124,7 @@ void Live::run() const {
     if (!differing_keys({.input = loaded->config.input, .open_set_views = loaded->config.open_set_views},
                         {.input = request.config.input, .open_set_views = request.config.open_set_views})
              .empty())
-      throw Error("{} was learned with another MODEL or config; resume with the same", out.string());
+      throw Error("{} was learned with another config; resume with the same", out.string());
   }
   run_live(request, std::move(loaded), interrupted);
 }

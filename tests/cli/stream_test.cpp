@@ -186,6 +186,9 @@ TEST_F(Streams, LiveRefusesWhatCannotWorkAndLosesNothing) {
               ended_with(2, "the model itself"));
   EXPECT_THAT(run_evact(live + "--source right.mp4 --teach t --class ../up"),
               ended_with(2, "name of a folder"));
+  EXPECT_THAT(run_evact("live --source right.mp4 --teach data --out run"), ended_with(1, "run exists"));
+  EXPECT_THAT(run_evact("live --source right.mp4 --teach data --out run --resume"),
+              ended_with(1, "was not taught from"));
   EXPECT_THAT(run_evact("live --source right.mp4"), ended_with(2, "MODEL is required"));
   for (const char* slip :
        {"live rtsp://me:SECRET@127.0.0.1/a --source right.mp4",
