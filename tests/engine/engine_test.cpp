@@ -102,7 +102,7 @@ TEST(Engine, AResidualThatIsReadLaterIsNotWrittenOver) {
 TEST(Engine, RunsI3dAsFusedConvolutionsAndPoolsWithHalfTheStem) {
   const Graph described = describe_network({}, 101, {.enabled = true, .channels = 8});
   const Graph graph = simplify_for_inference(described, filled_weights(described), {output::logits}).graph;
-  EXPECT_EQ(fuse(graph).size(), 53U + 3 + 1);  // convolutions, pools, the classifier
+  EXPECT_EQ(fuse(graph).size(), 1 + 53U + 3 + 1);  // the input, convolutions, pools, the classifier
   EXPECT_EQ(graph.shapes({1, 3, 32, 224, 224})[1], (Shape{1, 64, 8, 112, 112}));
 }
 
