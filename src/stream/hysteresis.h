@@ -13,7 +13,8 @@ class Hysteresis {
  public:
   static constexpr int unknown = -1;
 
-  explicit Hysteresis(double threshold) : threshold_(threshold) {}
+  /// `usual` is the uncertainty of a typical known video, or 0 if that is not known.
+  explicit Hysteresis(double threshold, double usual = 0);
 
   /// `opinion` is about the footage around `time`, and stands for `seconds` of it.
   void update(const Opinion& opinion, double time, double seconds);
@@ -29,6 +30,7 @@ class Hysteresis {
   };
 
   double threshold_;
+  double gain_;
   int label_ = unknown;
   std::optional<double> since_;
   /// Of unknown, and then of each class.

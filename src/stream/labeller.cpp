@@ -14,16 +14,6 @@ constexpr size_t guesses_kept = 3;
 constexpr double shortest_default_step = 0.2;
 constexpr double time_tolerance = 1e-3;
 
-double threshold_of(const Model& model, Precision precision, const StreamOptions& options) {
-  if (options.threshold) return *options.threshold;
-  const Config& config = model.config;
-  const Threshold& nearest =
-      model.stream_threshold(precision, config.input.clip_seconds() + options.smoothing);
-  // One that was given, or fitted on training videos as in the paper, stays as it is.
-  if (nearest.scores.empty() || nearest.scores.front().split == Role::train) return nearest.value;
-  return make_threshold(precision, {}, config.stream_accept(), nearest.scores).value;
-}
-
 /// A network's threads wait for each other, so one that shares its core with a busy decoder holds up all.
 int threads_for_network(const Sample& sample, int threads) {
   // With this many pixels decoded for each that the network sees, decoding is a third of the network's work.
@@ -38,9 +28,23 @@ StreamModel::StreamModel(Model loaded, const Compute& compute, const StreamOptio
     : model(std::move(loaded)),
       options(chosen),
       threads(compute.threads),
-      threshold(threshold_of(model, compute.precision, chosen)),
       engine(model.graph(), model.weights, compute, model.config.input.clip_length) {
   model.examples = {};
+  if (options.threshold) {
+    threshold = *options.threshold;
+    return;
+  }
+  const Config& config = model.config;
+  const Threshold& nearest =
+      model.stream_threshold(compute.precision, config.input.clip_seconds() + options.smoothing);
+  threshold = nearest.value;
+  if (nearest.scores.empty()) return;
+  const auto accepting = [&](double share) {
+    return make_threshold(compute.precision, {}, share, nearest.scores).value;
+  };
+  usual_uncertainty = accepting(0.5);
+  // One that was fitted on training videos, as in the paper, stays as it is.
+  if (nearest.scores.front().split != Role::train) threshold = accepting(config.stream_accept());
 }
 
 struct Labeller::Run {
@@ -70,8 +74,8 @@ void Labeller::add(const Sample& sample) {
   if (!run_) {
     const double spacing = std::max(sample.end - sample.start, time_tolerance);
     const double step = model_.options.step.value_or(std::max(shortest_default_step, length * spacing / 5));
-    run_.reset(
-        new Run{Hysteresis(model_.threshold), sample.start, std::max(1L, std::lround(step / spacing))});
+    run_.reset(new Run{Hysteresis(model_.threshold, model_.usual_uncertainty), sample.start,
+                       std::max(1L, std::lround(step / spacing))});
   }
   std::deque<Sample>& samples = run_->samples;
   if (!samples.empty() &&

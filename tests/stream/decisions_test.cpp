@@ -60,6 +60,15 @@ TEST(Hysteresis, EvidenceAtItsClampStillChangesTheLabel) {
   EXPECT_LT(seconds_until(hysteresis, opinion_of(12, -10), 0, 0), 11);
 }
 
+TEST(Hysteresis, AModelWithNarrowScoresIsAsQuickAsOneWithWideOnes) {
+  for (const double margin : {0.2, 0.6, 1.5}) {
+    const Opinion usual = opinion_of(6, -10);
+    Hysteresis hysteresis(usual.uncertainty * std::exp(margin), usual.uncertainty);
+    hysteresis.update(opinion_of(0, 0), 0, step);
+    EXPECT_NEAR(seconds_until(hysteresis, usual, 0, 0), 1.2, 0.1) << margin;
+  }
+}
+
 Decision decision(std::optional<std::string> label, double since, double end) {
   return {.end = end, .label = std::move(label), .since = since, .guesses = {{"a", end / 10}}};
 }

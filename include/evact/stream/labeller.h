@@ -16,7 +16,9 @@ struct StreamModel {
   StreamOptions options;
   /// For decoding and the network together.
   int threads;
-  double threshold;
+  double threshold = 0;
+  /// The median of the scores that it was fitted on, or 0.
+  double usual_uncertainty = 0;
   SlidingEngine engine;
 };
 
