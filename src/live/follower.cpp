@@ -131,7 +131,7 @@ void Follower::set_signal(Status::Signal signal, const std::string& trouble) {
 
 /// People get a line only when `title` changes.
 void Follower::print(const Json& fields, const std::string& title, const std::string& text) {
-  const bool is_news = std::exchange(printed_title_, "=" + title) != "=" + title;
+  const bool is_news = std::exchange(printed_title_, title) != title;
   if (request_.json) {
     Json line{{source_.kind == Source::file ? "video" : "source", channel_.name},
               {"source", channel_.name},

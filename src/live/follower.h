@@ -43,7 +43,7 @@ class Follower {
   /// Whether a sample has come since the last gap.
   bool in_run_ = false;
   double seconds_to_decide_ = 0;
-  std::string printed_title_;
+  std::optional<std::string> printed_title_;
 };
 
 }  // namespace evact

@@ -45,9 +45,11 @@ std::vector<std::string> recorded_classes(const fs::path& folder) {
   std::set<std::pair<fs::file_time_type, std::string>> by_age;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const std::string name = entry.path().filename();
-    if (name == nothing_name || name.starts_with('.') || !holds_videos(entry)) continue;
+    if (name == nothing_name || name.starts_with('.') || !entry.is_directory()) continue;
+    const std::vector<Video> videos = find_videos(entry);
+    if (videos.empty()) continue;
     fs::file_time_type oldest = fs::file_time_type::max();
-    for (const Video& video : find_videos(entry)) oldest = std::min(oldest, fs::last_write_time(video.path));
+    for (const Video& video : videos) oldest = std::min(oldest, fs::last_write_time(video.path));
     by_age.emplace(oldest, name);
   }
   std::vector<std::string> names;

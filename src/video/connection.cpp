@@ -15,7 +15,6 @@ extern "C" {
 
 #include "decoder.h"
 #include "evact/core/console.h"
-#include "evact/core/time.h"
 
 namespace evact {
 namespace {
@@ -57,7 +56,7 @@ Connection::~Connection() {
 
 int Connection::is_interrupted(void* self) {
   const auto& connection = *static_cast<Connection*>(self);
-  return connection.playback_.stop.stop_requested() || Clock::now() > connection.deadline_ ? 1 : 0;
+  return connection.playback_.stop.stop_requested() || now() > connection.deadline_ ? 1 : 0;
 }
 
 // FFmpeg's own pipe protocol blocks in read(), where nothing can stop it.
@@ -80,11 +79,11 @@ AVIOContext* Connection::open_pipe() {
 }
 
 void Connection::expect_data_within(double seconds) {
-  if (source_.may_return()) deadline_ = later(Clock::now(), seconds);
+  if (source_.may_return()) deadline_ = later(now(), seconds);
 }
 
 std::string Connection::explain(int code) const {
-  if (Clock::now() > deadline_ || code == AVERROR_EXIT) return "it does not answer";
+  if (now() > deadline_ || code == AVERROR_EXIT) return "it does not answer";
   if (code == AVERROR_EOF) return "it has closed the stream";
   if (code == AVERROR_INVALIDDATA) return "it sends no video that FFmpeg knows";
   if (source_.kind == Source::camera) {
@@ -97,7 +96,7 @@ std::string Connection::explain(int code) const {
 
 ffmpeg::Input Connection::open() {
   if (source_.kind == Source::file) {
-    is_recording_ = is_paced_ = true;
+    is_paced_ = true;
     return open_file(source_.address);
   }
   av_log_set_level(AV_LOG_QUIET);  // its messages hold the whole URL
@@ -149,7 +148,7 @@ int Connection::receive(AVFormatContext& input, const AVStream& stream, AVPacket
   while (is_interrupted(this) == 0) {
     // Packets may go on after a change of codec, which only a new connection finds.
     if (source_.may_return() &&
-        seconds_between(decoded_, Clock::now()) > playback_.timeout + extra_seconds_to_decode)
+        seconds_between(decoded_, now()) > playback_.timeout + extra_seconds_to_decode)
       return AVERROR_INVALIDDATA;
     av_packet_unref(&packet);
     const int code = av_read_frame(&input, &packet);
@@ -172,13 +171,13 @@ double Connection::seconds_since_last(const AVStream& stream, const AVPacket& pa
 
 int Connection::read(AVFormatContext& input, const AVStream& stream, AVPacket& packet) {
   // Only our own time counts, so neither a slow network nor a camera's drifting clock looks like a backlog.
-  if (!handed_over_) due_ = Clock::now();
-  if (handed_over_ && !lacks_clock_) backlog_ += seconds_between(*handed_over_, Clock::now());
+  if (!handed_over_) due_ = now();
+  if (handed_over_ && !lacks_clock_) backlog_ += seconds_between(*handed_over_, now());
   const bool catching_up = backlog_ > max_backlog_seconds && unbroken_ >= playback_.shortest_run;
   while (true) {
     if (const int code = receive(input, stream, packet); code < 0) {
       const bool is_over =
-          !source_.may_return() || (is_recording_ && code == AVERROR_EOF && Clock::now() <= deadline_);
+          !source_.may_return() || (is_recording_ && code == AVERROR_EOF && now() <= deadline_);
       if (!is_over) trouble_ = explain(code);
       return code;
     }
@@ -191,7 +190,7 @@ int Connection::read(AVFormatContext& input, const AVStream& stream, AVPacket& p
     if (!catching_up || (backlog_ == 0 && (packet.flags & AV_PKT_FLAG_KEY) != 0)) break;
     playback_.on_drop();
   }
-  handed_over_ = Clock::now();
+  handed_over_ = now();
   return 0;
 }
 

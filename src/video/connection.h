@@ -1,5 +1,6 @@
 #pragma once
 
+#include "evact/core/time.h"
 #include "evact/video/frame_stream.h"
 #include "ffmpeg.h"
 
@@ -18,7 +19,7 @@ class Connection {
   /// As av_read_frame, for one stream.
   int read(AVFormatContext& input, const AVStream& stream, AVPacket& packet);
 
-  void note_decoded_frame() { decoded_ = Clock::now(); }
+  void note_decoded_frame() { decoded_ = now(); }
 
   /// Motion JPEG has no timestamps, and FFmpeg would make them up at 25 fps.
   bool lacks_clock() const { return lacks_clock_; }
@@ -26,8 +27,6 @@ class Connection {
   const std::string& trouble() const { return trouble_; }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   static int is_interrupted(void* self);
   static int read_pipe(void* self, uint8_t* buffer, int size);
   AVIOContext* open_pipe();
@@ -40,20 +39,20 @@ class Connection {
   Playback playback_;
   int pipe_ = -1;
   AVIOContext* pipe_reader_ = nullptr;
-  Clock::time_point deadline_ = Clock::time_point::max();
+  Instant deadline_ = Instant::max();
   bool is_recording_ = false;
   bool is_paced_ = false;
   bool lacks_clock_ = false;
   std::string trouble_;
 
   int64_t last_stamp_ = AV_NOPTS_VALUE;
-  Clock::time_point due_;
-  std::optional<Clock::time_point> handed_over_;
+  Instant due_;
+  std::optional<Instant> handed_over_;
   /// Seconds of footage that wait because decoding has been slower than the source.
   double backlog_ = 0;
   /// Seconds of footage since packets were last dropped.
   double unbroken_ = 0;
-  Clock::time_point decoded_ = Clock::now();
+  Instant decoded_ = now();
 };
 
 }  // namespace evact
