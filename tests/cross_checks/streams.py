@@ -59,9 +59,9 @@ class Live:
         for reader in self.readers:
             reader.start()
 
-    def next_line(self, **wanted):
-        """The first line from now on that has these values."""
-        first = len(self.lines)
+    def next_line(self, first=None, **wanted):
+        """The first line from now on, or from number `first`, that has these values."""
+        first = len(self.lines) if first is None else first
         return wait_for(lambda: next((line for line in self.lines[first:] if wanted.items() <= line.items()), None))
 
     def next_window(self):

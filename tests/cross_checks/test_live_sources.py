@@ -39,7 +39,8 @@ def test_an_rtsp_camera_may_be_absent_close_change_and_freeze(run, jumping, tmp_
         with publishing(jumping, url):
             session.next_window()
             assert get(session.address() + "health")[0] == 200
-        session.next_line(status="no signal")
+            before_closing = len(session.lines)  # the loss may be reported before the publisher is reaped
+        session.next_line(before_closing, status="no signal")
         assert get(session.address() + "health")[0] == 503
 
         with publishing(jumping, url, "-vf", "pad=192:128:32"):
