@@ -14,6 +14,15 @@ function(evact_extend name)
   target_link_libraries(evact_${name} PUBLIC ${module_USES} PRIVATE ${module_LIBRARIES})
 endfunction()
 
+# Every file in a module's FOLDER registers a Choice. Nothing refers to them, so they are linked as objects, which
+# a linker cannot leave out.
+function(evact_choices name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/${folder}/*.cpp)
+  add_library(evact_${folder} OBJECT ${sources})
+  target_link_libraries(evact_${folder} PRIVATE evact_core ${ARGN})
+  target_link_libraries(evact_${name} INTERFACE $<TARGET_OBJECTS:evact_${folder}>)
+endfunction()
+
 # Makes a file's text available to a module as a string literal: #include "embedded/FILE.inc".
 function(evact_embed name path)
   cmake_path(GET path FILENAME file)
@@ -40,7 +49,7 @@ evact_module(weights USES core
   SOURCES elements.cpp fetch.cpp http.cpp npy.cpp pickle.cpp pth.cpp safetensors.cpp)
 
 evact_extend(openset
-  SOURCES calibration.cpp intervals.cpp metrics.cpp open_f1.cpp roc.cpp scores.cpp)
+  SOURCES calibration.cpp intervals.cpp metrics.cpp open_f1.cpp paired.cpp roc.cpp scores.cpp selective.cpp)
 
 evact_module(video USES core
   LIBRARIES PkgConfig::FFmpeg opencv_core
@@ -49,9 +58,9 @@ evact_module(video USES core
 
 evact_module(data USES video
   LIBRARIES opencv_core opencv_imgcodecs opencv_imgproc PkgConfig::Pango
-  SOURCES classes.cpp colour_jitter.cpp dataset.cpp folders.cpp folds.cpp footage.cpp framing.cpp inspection.cpp
-          lettering.cpp lists.cpp loader.cpp pictures.cpp pieces.cpp pixels.cpp sampler.cpp samples.cpp split.cpp
-          transforms.cpp)
+  SOURCES classes.cpp colour_jitter.cpp dataset.cpp distortion.cpp folders.cpp folds.cpp footage.cpp framing.cpp
+          inspection.cpp lettering.cpp lists.cpp loader.cpp pictures.cpp pieces.cpp pixels.cpp sampler.cpp samples.cpp
+          split.cpp transforms.cpp)
 # Their loops must be vectorised, and give the same pixels on every CPU.
 set_source_files_properties(video/yuv420.cpp data/pixels.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
 
@@ -60,12 +69,24 @@ evact_module(engine USES graph
   SOURCES arena.cpp engine.cpp fusion.cpp kernels.cpp lowering.cpp plan.cpp program.cpp sliding.cpp)
 set_source_files_properties(engine/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
-evact_module(recognition USES data engine models openset weights
-  SOURCES calibrate.cpp config.cpp config_files.cpp encoding.cpp examples.cpp feature_cache.cpp model.cpp
-          recogniser.cpp)
-foreach(config dear-i3d dear-slowfast default demo quick)
-  evact_embed(recognition ${PROJECT_SOURCE_DIR}/configs/${config}.json)
+evact_extend(autograd SOURCES algebra.cpp whitening.cpp)
+
+evact_module(scoring USES autograd
+  SOURCES gaussians.cpp layer.cpp probabilities.cpp regression.cpp score.cpp)
+evact_choices(scoring scores)
+
+evact_module(recognition USES data engine scoring weights
+  SOURCES calibrate.cpp config.cpp config_files.cpp config_rules.cpp encoding.cpp examples.cpp feature_cache.cpp
+          judge.cpp methods.cpp model.cpp recogniser.cpp)
+file(GLOB_RECURSE configs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.json)
+foreach(path ${configs})
+  evact_embed(recognition ${path})
+  cmake_path(GET path STEM config)
+  if(NOT config STREQUAL methods)
+    string(APPEND config_table "{\"${config}\",\n#include \"embedded/${config}.json.inc\"\n},\n")
+  endif()
 endforeach()
+file(CONFIGURE OUTPUT embedded/configs.inc CONTENT "@config_table@" @ONLY)
 
 evact_module(stream USES recognition
   SOURCES decision.cpp event_files.cpp events.cpp hysteresis.cpp labeller.cpp timeline.cpp)
@@ -80,25 +101,31 @@ foreach(file page.html page.js)
   evact_embed(live ${CMAKE_CURRENT_SOURCE_DIR}/live/${file})
 endforeach()
 
-evact_module(head USES autograd recognition
-  SOURCES costs.cpp enroll.cpp examples.cpp fit.cpp logit_scale.cpp refit.cpp scatter.cpp)
+evact_module(head USES recognition
+  SOURCES adopt.cpp costs.cpp enroll.cpp examples.cpp fit.cpp logit_scale.cpp refit.cpp trained_head.cpp view_rows.cpp)
 
 evact_module(training USES head
   LIBRARIES Crc32c::crc32c
-  SOURCES checkpoint.cpp epochs.cpp tensorboard.cpp train.cpp training_data.cpp)
+  SOURCES checkpoint.cpp epochs.cpp run_folder.cpp tensorboard.cpp train.cpp training_data.cpp)
 
 evact_module(evaluation USES recognition
   LIBRARIES opencv_core pantor::inja
-  SOURCES charts.cpp evaluate.cpp report.cpp)
+  SOURCES charts.cpp evaluate.cpp report.cpp values.cpp)
 foreach(file report.html report.js)
   evact_embed(evaluation ${CMAKE_CURRENT_SOURCE_DIR}/evaluation/${file})
 endforeach()
+
+evact_module(comparison USES evaluation training
+  LIBRARIES pantor::inja
+  SOURCES benchmarks.cpp compare.cpp experiment.cpp heat.cpp networks.cpp result_files.cpp summary.cpp tables.cpp
+          trials.cpp)
+evact_embed(comparison ${CMAKE_CURRENT_SOURCE_DIR}/comparison/comparison.html)
 
 evact_module(discovery USES head
   LIBRARIES opencv_core
   SOURCES cluster.cpp contact_sheet.cpp discover.cpp group_folders.cpp)
 
-evact_module(explanation USES autograd recognition
+evact_module(explanation USES recognition
   LIBRARIES opencv_core opencv_imgproc
   SOURCES explain.cpp trace.cpp)
 

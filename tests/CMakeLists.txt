@@ -31,7 +31,7 @@ target_sources(evact-tests PRIVATE
   video/reader_test.cpp
   weights/fetch_test.cpp
   weights/formats_test.cpp)
-target_link_libraries(evact-tests PRIVATE evact_discovery evact_evaluation evact_explanation evact_live evact_training
+target_link_libraries(evact-tests PRIVATE evact_comparison evact_discovery evact_explanation evact_live
                                           opencv_core opencv_imgcodecs opencv_imgproc)
 target_compile_definitions(evact-tests PRIVATE EVACT_PROGRAM="$<TARGET_FILE:evact>")
 add_dependencies(evact-tests evact)

@@ -51,7 +51,7 @@ Weights random_weights(const Graph& graph) {
 
 /// The options' defaults are DEAR's published ones.
 Trainer dear_trainer(const Compute& compute) {
-  const Graph graph = describe_network({}, classes, {.enabled = true});
+  const Graph graph = describe_for_training({}, classes, {.enabled = true});
   return {graph, random_weights(graph), {}, {}, compute};
 }
 

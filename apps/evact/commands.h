@@ -13,6 +13,7 @@ struct Train {
   fs::path validation;
   fs::path negatives;
   ConfigOptions config;
+  std::string method;
   std::optional<std::string> init;
   std::optional<int> epochs;
   std::optional<int64_t> seed;
@@ -70,6 +71,44 @@ struct Eval {
   bool overwrite = false;
   DataOptions data_options;
   ComputeOptions compute;
+  void run() const;
+};
+
+/// What `compare` and `protocol` share.
+struct ComparisonOptions {
+  fs::path out;
+  ConfigOptions config;
+  std::vector<std::string> methods;
+  std::optional<int> seeds;
+  fs::path model;
+  bool resume = false;
+  bool overwrite = false;
+  bool json = false;
+  ComputeOptions compute;
+};
+
+struct Compare {
+  fs::path data;
+  fs::path known;
+  std::vector<fs::path> unknown;
+  fs::path negatives;
+  std::string base;
+  std::vector<std::string> protocols;
+  std::vector<std::string> hold_out;
+  std::optional<int> shots;
+  std::optional<double> window;
+  bool validate = false;
+  ComparisonOptions options;
+  DataOptions data_options;
+  void run() const;
+};
+
+struct RunProtocol {
+  std::string name;
+  std::vector<fs::path> ucf101;
+  std::vector<fs::path> hmdb51;
+  std::vector<fs::path> mit;
+  ComparisonOptions options;
   void run() const;
 };
 

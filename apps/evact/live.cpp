@@ -106,7 +106,7 @@ void Live::run() const {
                       .existing = overwrite ? Existing::overwrite : Existing::refuse};
   if (resume) request.existing = Existing::resume;
   std::optional<Model> loaded;
-  if (!model.empty()) loaded = load_model(model);
+  if (!model.empty()) loaded = load_classifier(model);
   request.config = loaded ? loaded->config : config.resolve();
   validate(request.config);
   request.compute =
@@ -120,7 +120,7 @@ void Live::run() const {
         "only a frozen backbone learns quickly enough for --out; leave it out, and run 'evact train'");
   if (!teach.empty()) request.teaching = plan_teaching(*this);
   if (resume && !out.empty() && fs::exists(out / model_file_name)) {
-    loaded = load_model(out);
+    loaded = load_classifier(out);
     if (!differing_keys({.input = loaded->config.input, .open_set_views = loaded->config.open_set_views},
                         {.input = request.config.input, .open_set_views = request.config.open_set_views})
              .empty())

@@ -17,6 +17,7 @@ CLI::Validator choice(const std::vector<std::string>& names) {
   return CLI::IsMember(names, CLI::ignore_case);
 }
 CLI::Validator seconds() { return CLI::Range(0.01, 3600.0).description(""); }
+CLI::Validator finite() { return CLI::Range(-1e300, 1e300).description(""); }
 CLI::Validator count(int most) { return CLI::Range(1, most).description(""); }
 
 /// The command's arguments live as long as the parser, which runs it once they are read.
@@ -105,7 +106,8 @@ CLI::Option* add_options(CLI::App& app, ConfigOptions& options) {
       ->allow_extra_args(false)
       ->type_name("KEY=VALUE");
   return app
-      .add_option("--config", options.name, "A JSON file, or default, quick, demo, dear-i3d or dear-slowfast")
+      .add_option("--config", options.name,
+                  "A JSON file, or a built-in one such as default, quick or dear-i3d")
       ->type_name("CONFIG");
 }
 
@@ -120,8 +122,7 @@ std::vector<CLI::Option*> add_options(CLI::App& app, StreamOptions& options, std
           app.add_option("--smoothing", options.smoothing, "Average the windows that ended within this time")
               ->check(CLI::Range(0.0, 60.0).description(""))
               ->type_name("SECONDS"),
-          app.add_option("--threshold", options.threshold, "In place of the model's")
-              ->check(CLI::Range(0.0, 1.0))};
+          app.add_option("--threshold", options.threshold, "In place of the model's")->check(finite())};
 }
 
 void add_train(CLI::App& program) {
@@ -130,6 +131,8 @@ void add_train(CLI::App& program) {
   app.add_option("DATA", train.data, "A folder of class folders, a list or a CSV")->required()->type_name("");
   app.add_option("--out", train.out, "The run folder")->required()->type_name("RUN");
   add_options(app, train.config);
+  app.add_option("--method", train.method, "A loss, a head and a score, such as softmax, dear or knn")
+      ->type_name("NAME");
   app.add_option("--init", train.init, "Starting weights: a file, a URL, hf:OWNER/NAME, or none")
       ->type_name("WEIGHTS");
   app.add_option("--val", train.validation, "Validation videos, in place of holding some out")
@@ -149,14 +152,15 @@ void add_eval(CLI::App& program) {
                                        "eval run --known test --unknown others --out results");
   add_model(app, eval.model);
   app.add_option("--known", eval.known, "Videos of the model's classes")->required()->type_name("DATA");
-  app.add_option("--unknown", eval.unknown, "Videos of other classes")->required()->type_name("DATA");
+  app.add_option("--unknown", eval.unknown, "Videos of other classes; a regression needs none")
+      ->type_name("DATA");
   app.add_option("--out", eval.out, "For scores.csv, metrics.json and report.html")
       ->required()
       ->type_name("DIR");
   app.add_option("--window", eval.window, "Cut every video to its centred seconds")
       ->check(seconds())
       ->type_name("SECONDS");
-  app.add_option("--threshold", eval.threshold, "In place of the model's")->check(CLI::Range(0.0, 1.0));
+  app.add_option("--threshold", eval.threshold, "In place of the model's")->check(finite());
   app.add_flag("--keep-overlap", eval.keep_overlap, "Count unknown classes that are named like the model's");
   app.add_flag("--closed-set", eval.closed_set, "Also measure accuracy with the config's closed-set views");
   add_parts(app, eval.unknown_parts);
@@ -164,6 +168,76 @@ void add_eval(CLI::App& program) {
   add_overwrite(app, eval.overwrite);
   add_options(app, eval.data_options);
   add_options(app, eval.compute);
+}
+
+CLI::Option* add_options(CLI::App& app, ComparisonOptions& options) {
+  app.add_option("--out", options.out, "For results.csv, report.html and each method's scores")
+      ->required()
+      ->type_name("DIR");
+  add_options(app, options.config);
+  app.add_option("--methods", options.methods, "Their names, or all")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("A,B,...");
+  auto* seeds = app.add_option("--seeds", options.seeds, "How often each method is trained")
+                    ->check(count(100))
+                    ->type_name("N");
+  auto* model = app.add_option("--model", options.model, "Try scores on this model, in place of training")
+                    ->excludes(seeds)
+                    ->type_name("MODEL");
+  add_overwrite(app, options.overwrite);
+  app.add_flag("--resume", options.resume, "Keep what is done, and do the rest")->excludes("--overwrite");
+  add_json(app, options.json);
+  add_options(app, options.compute);
+  return model;
+}
+
+void add_compare(CLI::App& program) {
+  auto [app, compare] =
+      add_command<Compare>(program, "compare", "Train and measure many methods side by side",
+                           "compare clips --known test --unknown others --out comparison");
+  app.add_option("DATA", compare.data, "The training videos, or the folder of the data that the config names")
+      ->required()
+      ->type_name("");
+  app.add_option("--known", compare.known, "Test videos of the same classes")->type_name("DATA");
+  app.add_option("--unknown", compare.unknown, "Test videos of other classes")->type_name("DATA");
+  CLI::Option* model = add_options(app, compare.options);
+  app.add_option("--base", compare.base, "Run the config's experiment on this config's network")
+      ->type_name("CONFIG");
+  app.add_option("--protocols", compare.protocols, "Only these of the config's")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("A,B,...");
+  app.add_option("--hold-out", compare.hold_out, "Keep a class out of training, as an unknown one")
+      ->allow_extra_args(false)
+      ->type_name("CLASS");
+  add_negatives(app, compare.negatives);
+  app.add_option("--shots", compare.shots, "Train on so many videos of each class")
+      ->check(count(1'000'000))
+      ->excludes(model)
+      ->type_name("N");
+  app.add_option("--window", compare.window, "Cut every test video to its centred seconds")
+      ->check(seconds())
+      ->type_name("SECONDS");
+  app.add_flag("--validate", compare.validate, "Test on groups and classes held out of the training videos")
+      ->excludes(model);
+  add_options(app, compare.data_options);
+}
+
+void add_protocol(CLI::App& program) {
+  auto [app, protocol] =
+      add_command<RunProtocol>(program, "protocol", "Run a paper's benchmark, beside its published figures",
+                               "protocol dear --ucf101 UCF --hmdb51 HMDB --mit MiT --out dear");
+  app.add_option("NAME", protocol.name, "The paper")
+      ->required()
+      ->transform(choice({"dear", "psl"}))
+      ->type_name("");
+  app.add_option("--ucf101", protocol.ucf101, "The folders with its videos and its lists")
+      ->required()
+      ->type_name("DIR");
+  app.add_option("--hmdb51", protocol.hmdb51, "The same for HMDB-51")->type_name("DIR");
+  app.add_option("--mit", protocol.mit, "The same for Moments in Time")->type_name("DIR");
+  add_options(app, protocol.options);
 }
 
 void add_score(CLI::App& program) {
@@ -174,7 +248,7 @@ void add_score(CLI::App& program) {
       ->type_name("");
   auto* threshold =
       app.add_option("--threshold", score.threshold, "By default, fitted on calibration or train rows")
-          ->check(CLI::Range(-1e300, 1e300).description(""));
+          ->check(finite());
   app.add_option("--accept", score.accept, "The share of those rows to accept")
       ->check(CLI::Range(0.01, 1.0))
       ->excludes(threshold);
@@ -255,8 +329,7 @@ void add_import(CLI::App& program) {
   app.add_option("--out", command.out, "The model file")->required()->type_name("MODEL");
   add_options(app, command.config)->required();
   app.add_option("--classes", command.classes, "The class names, one a line")->type_name("FILE");
-  app.add_option("--threshold", command.threshold, "A threshold that is already known")
-      ->check(CLI::Range(0.0, 1.0));
+  app.add_option("--threshold", command.threshold, "A threshold that is already known")->check(finite());
   add_overwrite(app, command.overwrite);
 }
 
@@ -385,8 +458,9 @@ int run(int argc, char** argv) {
   CLI::App program("Action recognition for video that can say \"I have never seen this\".", "evact");
   program.set_version_flag("--version", EVACT_VERSION);
   program.require_subcommand(0, 1);
-  for (const auto add : {add_train, add_eval, add_score, add_predict, add_live, add_discover, add_enroll,
-                         add_explain, add_export, add_import, add_calibrate, add_forward, add_probe}) {
+  for (const auto add :
+       {add_train, add_eval, add_compare, add_protocol, add_score, add_predict, add_live, add_discover,
+        add_enroll, add_explain, add_export, add_import, add_calibrate, add_forward, add_probe}) {
     add(program);
   }
   try {

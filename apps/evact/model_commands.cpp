@@ -24,7 +24,14 @@ fs::path model_to_write(const fs::path& out, bool overwrite) {
   return path;
 }
 
-void print_model(const Model& model, const fs::path& path, const NegativesReport& negatives = {}) {
+void print_model(const Model& model, const fs::path& path, const HeldOutReport& held_out = {}) {
+  if (model.config.is_regression()) {
+    std::cout << std::format("The model is {}, and gives a number\n", printable(path.string()));
+    if (held_out.values > 0)
+      std::cout << std::format("On {} videos that were held out, its mean error is {:.4g}\n", held_out.values,
+                               held_out.mean_error);
+    return;
+  }
   std::cout << std::format("The model is {}, with {} classes\n", printable(path.string()),
                            model.classes.size());
   if (model.thresholds.empty()) {
@@ -41,9 +48,9 @@ void print_model(const Model& model, const fs::path& path, const NegativesReport
     return;
   }
   std::cout << describe_expectations(scores, threshold.value);
-  if (negatives.tried > 0) {
-    std::cout << std::format("Of {} negatives that were held out, {} came out unknown\n", negatives.tried,
-                             negatives.rejected);
+  if (held_out.negatives > 0) {
+    std::cout << std::format("Of {} negatives that were held out, {} came out unknown\n", held_out.negatives,
+                             held_out.rejected_negatives);
   }
 }
 
@@ -54,28 +61,29 @@ void print_unreadable(const std::vector<Unreadable>& unreadable) {
 }  // namespace
 
 void Train::run() const {
-  TrainRequest request{
-      .config = config.resolve(resume && config.name.empty() ? config_of_run(out) : std::nullopt),
-      .folder = out,
-      .resume = resume,
-      .overwrite = overwrite,
-      .precision = compute.chosen_precision(),
-      .threads = compute.thread_count()};
+  const std::optional<Config> stored = resume && config.name.empty() ? config_of_run(out) : std::nullopt;
+  TrainRequest request{.config = config.resolve(stored, method),
+                       .folder = out,
+                       .resume = resume,
+                       .overwrite = overwrite,
+                       .precision = compute.chosen_precision(),
+                       .threads = compute.thread_count()};
+  std::vector<DataOptions::Source> sources{{data, Subset::train}};
+  if (!validation.empty()) sources.push_back({validation});
+  std::vector<Dataset> datasets = data_options.read(sources, request.config.is_regression());
+  request.data = std::move(datasets.front());
+  if (!validation.empty()) request.validation = std::move(datasets.back());
+  if (request.data.has_values() && method.empty() && !request.config.is_regression())
+    request.config = config.resolve(stored, "regression");
+
   request.config.init = init.value_or(request.config.init);
   int& last_epoch = request.config.network.is_frozen() ? request.config.head.epochs : request.config.epochs;
   last_epoch = epochs.value_or(last_epoch);
   request.config.seed = seed.value_or(request.config.seed);
-
-  std::vector<DataOptions::Source> sources{{data, Subset::train}};
-  if (!validation.empty()) sources.push_back({validation});
-  std::vector<Dataset> datasets = data_options.read(sources);
-  request.data = std::move(datasets.front());
-  if (!validation.empty()) request.validation = std::move(datasets.back());
-
   if (!negatives.empty()) request.negatives = read_footage(negatives, {.roots = data_options.roots});
 
   const TrainResult result = train(std::move(request));
-  print_model(result.model, out / model_file_name, result.negatives);
+  print_model(result.model, out / model_file_name, result.held_out);
   print_unreadable(result.unreadable);
 }
 
@@ -83,6 +91,7 @@ void Import::run() const {
   const fs::path path = model_to_write(out, overwrite);
   const Config resolved = config.resolve();
   validate(resolved);
+  if (threshold) check_within_range(*threshold, resolved);
   Model model = import_model(weights, resolved,
                              classes.empty() ? std::vector<std::string>() : read_class_list(classes).names);
   if (threshold) model.thresholds.push_back({.value = *threshold, .accept = resolved.accept});
@@ -92,7 +101,7 @@ void Import::run() const {
 
 void Calibrate::run() const {
   const fs::path path = model_to_write(out, overwrite);
-  Model loaded = load_model(model);
+  Model loaded = load_classifier(model);
   Config& config = loaded.config;
   config.accept = accept.value_or(config.accept);
   if (!windows.empty()) config.threshold_windows = windows;
@@ -125,7 +134,7 @@ void Enroll::run() const {
   if (data.empty() && negatives.empty())
     throw UsageError("give DATA, --negatives or both; see 'evact enroll --help'");
   const fs::path path = model_to_write(out, overwrite);
-  Model loaded = load_model(model);
+  Model loaded = load_classifier(model);
   Dataset known;
   Dataset unknown;
   if (!data.empty()) known = data_options.read({{data, Subset::train}}).front();
@@ -133,14 +142,14 @@ void Enroll::run() const {
   const EnrollResult result =
       enroll(loaded, known, unknown, compute.resolve(fastest_precision(loaded.config.allow_bf16)));
   save_model(loaded, path);
-  print_model(loaded, path, result.negatives);
+  print_model(loaded, path, result.held_out);
   print_unreadable(result.unreadable);
 }
 
 void Export::run() const {
   check_not_the_model(onnx, model);
   check_replaceable(onnx, overwrite);
-  write_file(onnx, export_onnx(load_model(model), window));
+  write_file(onnx, export_onnx(load_classifier(model), window));
   std::cout << "The ONNX file is " << printable(onnx.string()) << '\n';
 }
 

@@ -4,6 +4,7 @@
 #include "evact/core/text.h"
 #include "evact/data/classes.h"
 #include "evact/engine/engine.h"
+#include "evact/recognition/methods.h"
 #include "evact/recognition/model.h"
 
 namespace evact::cli {
@@ -32,8 +33,8 @@ std::vector<std::string> Exclusions::resolve(const std::vector<std::string>& pre
   return names;
 }
 
-std::vector<Dataset> DataOptions::read(const std::vector<Source>& sources) const {
-  DatasetOptions options{.roots = roots, .split = split};
+std::vector<Dataset> DataOptions::read(const std::vector<Source>& sources, bool prefers_values) const {
+  DatasetOptions options{.roots = roots, .split = split, .prefers_values = prefers_values};
   std::vector<Dataset> datasets;
   std::vector<std::string> present;
   for (const auto& [path, usual, known] : sources) {
@@ -72,14 +73,15 @@ void check_not_an_input(const fs::path& out, const std::vector<fs::path>& inputs
   }
 }
 
-Config ConfigOptions::resolve(const std::optional<Config>& fallback) const {
-  Config config = name.empty() && fallback ? *fallback : load_config(name.empty() ? "default" : name);
-  try {
+Config ConfigOptions::resolve(const std::optional<Config>& fallback, const std::string& method) const {
+  const auto with_settings = [&](Config config) {
     for (const std::string& setting : settings) apply_setting(config, setting);
-  } catch (const Error& error) {
-    throw UsageError("{}", error.what());
-  }
-  return config;
+    return config;
+  };
+  const Config config =
+      with_settings(name.empty() && fallback ? *fallback : load_config(name.empty() ? "default" : name));
+  // A method looks at the backbone, which a setting may choose; and the settings have the last word.
+  return method.empty() ? config : with_settings(apply_method(config, method).config);
 }
 
 }  // namespace evact::cli

@@ -41,10 +41,12 @@ struct DataOptions {
     Subset usual_subset = Subset::test;
     /// Whether --classes names its numbers.
     bool known = true;
+
+    auto operator<=>(const Source&) const = default;
   };
 
   /// Reads each data set, and removes the excluded classes from all.
-  std::vector<Dataset> read(const std::vector<Source>& sources) const;
+  std::vector<Dataset> read(const std::vector<Source>& sources, bool prefers_values = false) const;
 };
 
 /// The videos at or below each path, or in each list. Throws for a folder without any.
@@ -59,7 +61,7 @@ struct ConfigOptions {
   std::vector<std::string> settings;
 
   /// `fallback` is used if no config is named.
-  Config resolve(const std::optional<Config>& fallback = {}) const;
+  Config resolve(const std::optional<Config>& fallback = {}, const std::string& method = "") const;
 };
 
 }  // namespace evact::cli

@@ -24,7 +24,7 @@ Json names_of(const std::vector<Video>& videos) {
 }  // namespace
 
 void Discover::run() const {
-  const Model loaded = load_model(model);
+  const Model loaded = load_classifier(model);
   const Discovery found =
       discover(loaded, {find_all_videos(videos), compute.resolve(loaded.best_precision()), out, overwrite});
   Json groups = Json::object();
@@ -56,7 +56,7 @@ void Explain::run() const {
   if (std::error_code absent; fs::equivalent(video, out, absent))
     throw UsageError("--out {} is the video itself; choose another name", out.string());
   check_replaceable(out, overwrite);
-  const Model loaded = load_model(model);
+  const Model loaded = load_classifier(model);
   const std::optional<int> position = ClassIndex(loaded.classes).find(label);
   if (!label.empty() && !position)
     throw Error("--class {}: the model has no such class; did you mean '{}'?", label,

@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "evact/core/console.h"
 #include "evact/core/json.h"
+#include "evact/evaluation/values.h"
 #include "evact/recognition/recogniser.h"
 #include "evact/stream/event_files.h"
 #include "evact/stream/timeline.h"
@@ -44,13 +45,28 @@ void label_whole_videos(const Model& model, const std::vector<Video>& videos, co
         const Opinion& opinion = *outcome.opinion;
         const bool unknown = threshold.rejects(opinion);
         const std::string& guess = model.classes[opinion.best()];
-        answers.add(video,
-                    {{"label", unknown ? Json() : Json(guess)},
-                     {"best_guess", guess},
-                     {"confidence", opinion.confidence()},
-                     {"uncertainty", opinion.uncertainty}},
-                    describe_decision(opinion, model.classes, unknown),
-                    model.embed(mean_row(outcome.features)));
+        Json fields{{"label", unknown ? Json() : Json(guess)},
+                    {"best_guess", guess},
+                    {"confidence", opinion.confidence()},
+                    {"uncertainty", opinion.uncertainty}};
+        for (const auto& [name, part] : named_parts(opinion.parts)) fields[name] = part;
+        answers.add(video, fields, describe_decision(opinion, model.classes, unknown), outcome.embedding);
+      });
+}
+
+void estimate_values(const Model& model, const std::vector<Video>& videos, const Compute& compute,
+                     Answers& answers) {
+  ValueReader(model, compute, Caching::off)
+      .run(videos, {}, [&](const Video& video, const ValueReader::Reading& reading) {
+        if (!reading.estimate) return answers.fail(reading.failure);
+        const auto [value, aleatoric, epistemic] = *reading.estimate;
+        const auto [low, high] = reading.estimate->interval();
+        answers.add(
+            video, to_json(*reading.estimate),
+            std::format(
+                "{:.4g} (90% interval {:.4g} to {:.4g}; variances: aleatoric {:.3g}, epistemic {:.3g})",
+                value, low, high, aleatoric, epistemic),
+            reading.embedding);
       });
 }
 
@@ -78,7 +94,7 @@ void label_windows(Model model, const std::vector<Video>& videos, const Compute&
 }  // namespace
 
 void Predict::run() const {
-  Model loaded = load_model(model);
+  Model loaded = timeline ? load_classifier(model) : load_model(model);
   const Compute resolved = compute.resolve(loaded.best_precision());
   const std::vector<Video> found = find_all_videos(videos);
   if (!embeddings.empty()) {
@@ -90,6 +106,8 @@ void Predict::run() const {
   Answers answers{*this, found.size()};
   if (timeline) {
     label_windows(std::move(loaded), found, resolved, answers);
+  } else if (loaded.config.is_regression()) {
+    estimate_values(loaded, found, resolved, answers);
   } else {
     label_whole_videos(loaded, found, resolved, answers);
   }

@@ -12,6 +12,7 @@
 #include "evact/data/classes.h"
 #include "evact/engine/engine.h"
 #include "evact/evaluation/evaluate.h"
+#include "evact/evaluation/values.h"
 
 namespace evact::cli {
 namespace {
@@ -38,19 +39,27 @@ double median_milliseconds(int repeats, const std::function<void()>& work) {
 
 void Eval::run() const {
   const Model loaded = load_model(model);
+  const bool gives_values = loaded.config.is_regression();
+  if (unknown.empty() && !gives_values) throw UsageError("--unknown is required; see 'evact eval --help'");
   std::vector<DataOptions::Source> sources{{known}};
   for (const fs::path& path : unknown) sources.push_back({.path = path, .known = path == known});
-  const std::vector<Dataset> datasets = data_options.read(sources);
-  const Json metrics = evaluate(loaded, {.known = datasets.front(),
-                                         .unknown = {datasets.begin() + 1, datasets.end()},
-                                         .window = window,
-                                         .keep_overlap = keep_overlap,
-                                         .closed_set = closed_set,
-                                         .threshold = threshold,
-                                         .unknown_parts = unknown_parts,
-                                         .compute = compute.resolve(loaded.best_precision()),
-                                         .folder = out,
-                                         .overwrite = overwrite});
+  const std::vector<Dataset> datasets = data_options.read(sources, gives_values);
+  const EvalRequest request{.known = datasets.front(),
+                            .unknown = {datasets.begin() + 1, datasets.end()},
+                            .window = window,
+                            .keep_overlap = keep_overlap,
+                            .closed_set = closed_set,
+                            .threshold = threshold,
+                            .unknown_parts = unknown_parts,
+                            .compute = compute.resolve(loaded.best_precision()),
+                            .folder = out,
+                            .overwrite = overwrite};
+  if (gives_values) {
+    const Json metrics = evaluate_values(loaded, request);
+    std::cout << (json ? json_text(metrics) + "\n" : summarise_values(metrics));
+    return;
+  }
+  const Json metrics = evaluate(loaded, request);
   print_metrics(metrics, json);
   if (json) return;
   if (closed_set) {

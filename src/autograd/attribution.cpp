@@ -28,12 +28,12 @@ Attribution Attributor::run(const Tensor& clip, int label) const {
     if (std::ranges::count(graph.evidence_maps, value) > 0)
       tensor = watched[value] = tensor.detach().requires_grad_();
   };
-  const at::Tensor logits =
-      interpret(graph, state_->parameters, borrow(clip), {output::logits}, {.observe = watch})
-          .at(output::logits);
-  logits[0][label].backward();
+  const TorchTensors outputs = interpret(graph, state_->parameters, borrow(clip),
+                                         {output::logits, output::feature}, {.observe = watch});
+  outputs.at(output::logits)[0][label].backward();
 
-  Attribution result{to_host(logits)};
+  Attribution result{.logits = to_host(outputs.at(output::logits)),
+                     .features = to_host(outputs.at(output::feature))};
   for (const Value value : graph.evidence_maps) {
     const at::Tensor& map = watched.at(value);
     result.maps.push_back(to_host(map.detach().mul(map.grad())[0].sum(0)));

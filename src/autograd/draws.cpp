@@ -1,15 +1,24 @@
 #include "draws.h"
 
+#include <ATen/CPUGeneratorImpl.h>
+#include <ATen/ops/randn.h>
 #include <ATen/ops/tensor.h>
 
 namespace evact {
 
-TorchTensors draw_for_step(const Graph& graph, const Shape& input_shape, Random& random) {
+std::vector<Shape> shapes_in_step(const Graph& graph, const Shape& input_shape) {
   Shape channels_first{input_shape.front(), input_shape.back()};
   channels_first.insert(channels_first.end(), input_shape.begin() + 1, input_shape.end() - 1);
   channels_first.resize(5, 1);
-  const std::vector<Shape> shapes = graph.shapes(channels_first);
+  return graph.shapes(channels_first);
+}
 
+at::Tensor draw_normal(int64_t count, Random& random) {
+  return at::randn({count}, at::detail::createCPUGenerator(random.bits()));
+}
+
+TorchTensors draw_for_step(const Graph& graph, const Shape& input_shape, Random& random) {
+  const std::vector<Shape> shapes = shapes_in_step(graph, input_shape);
   TorchTensors draws;
   for (Value value = 0; value < std::ssize(shapes); ++value) {
     const Op& op = graph.nodes[value].op;

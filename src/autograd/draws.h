@@ -10,6 +10,12 @@ namespace evact {
 /// train alike.
 TorchTensors draw_for_step(const Graph& graph, const Shape& input_shape, Random& random);
 
+/// Standard normal numbers, on the host.
+at::Tensor draw_normal(int64_t count, Random& random);
+
+/// Graph::shapes, for the shape of a batch's clips or vectors.
+std::vector<Shape> shapes_in_step(const Graph& graph, const Shape& input_shape);
+
 inline std::string draw_name(Value node) { return "draw " + std::to_string(node); }
 
 }  // namespace evact

@@ -101,7 +101,7 @@ struct FusedBatchNorm : torch::autograd::Function<FusedBatchNorm> {
 }  // namespace
 
 bool fits_kernels(const at::Tensor& x) {
-  return x.size(1) % kernel::pack_width == 0 && kernel::is_indexable(x.numel());
+  return x.dim() == 5 && x.size(1) % kernel::pack_width == 0 && kernel::is_indexable(x.numel());
 }
 
 at::Tensor fused_batch_norm(const at::Tensor& x, const BatchNormParameters& parameters,

@@ -8,6 +8,7 @@
 #include <ATen/ops/avg_pool3d.h>
 #include <ATen/ops/batch_norm.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/conv3d.h>
 #include <ATen/ops/cudnn_convolution_add_relu.h>
 #include <ATen/ops/cudnn_convolution_relu.h>
@@ -79,12 +80,11 @@ struct NodeRunner {
   /// With a bias that is not defined if the node has none.
   std::pair<Convolution, at::Tensor> operands(const op::Conv& conv) const {
     // The master weights stay in fp32, and their gradients come back through the cast.
-    at::Tensor kernel = parameter(conv.name + ".weight");
-    if (kernel.dim() == 4) kernel = kernel.unsqueeze(2);
+    const at::Tensor kernel = with_time_axis(parameter(conv.name + ".weight"));
     const auto type = is_safe_in_bf16(conv.window, x()) ? compute_type() : widest;
     const at::Tensor bias = conv.has_bias ? parameter(conv.name + ".bias").to(type) : at::Tensor();
     const Convolution plain{x().to(type), kernel.to(type), conv.window};
-    return {mode.fused ? unfold_thin_input(plain) : plain, bias};
+    return {mode.fused && conv.groups == 1 ? unfold_thin_input(plain) : plain, bias};
   }
 
   BatchNormParameters operands(const op::BatchNorm& norm) const {
@@ -110,10 +110,11 @@ struct NodeRunner {
     const auto& [input, kernel, window] = convolution;
     constexpr Extent dilation{1, 1, 1};
     if (!epilogue.residual.defined()) {
-      return at::cudnn_convolution_relu(input, kernel, bias, window.stride, window.padding, dilation, 1);
+      return at::cudnn_convolution_relu(input, kernel, bias, window.stride, window.padding, dilation,
+                                        conv->groups);
     }
     return at::cudnn_convolution_add_relu(input, kernel, epilogue.residual, 1, bias, window.stride,
-                                          window.padding, dilation, 1);
+                                          window.padding, dilation, conv->groups);
   }
 
   at::Tensor operator()(const op::Input& /*input*/) const { return x().movedim(-1, 1); }
@@ -121,7 +122,7 @@ struct NodeRunner {
   at::Tensor operator()(const op::Conv& conv) const {
     const auto [convolution, bias] = operands(conv);
     const auto& [input, kernel, window] = convolution;
-    return at::conv3d(input, kernel, bias, window.stride, window.padding).to(compute_type());
+    return at::conv3d(input, kernel, bias, window.stride, window.padding, 1, conv.groups).to(compute_type());
   }
 
   at::Tensor operator()(const op::BatchNorm& norm) const {
@@ -145,7 +146,20 @@ struct NodeRunner {
     return function.kind == op::Function::sqrt ? x().sqrt() : x().log();
   }
 
-  at::Tensor operator()(const op::Shift& shift) const { return x().add(shift.amount); }
+  at::Tensor operator()(const op::Shift& shift) const { return x().mul(shift.factor).add(shift.amount); }
+
+  at::Tensor operator()(const op::Standardise& vector) const {
+    return x().sub(parameter(vector.name + ".mean")).mul_(parameter(vector.name + ".scale"));
+  }
+
+  at::Tensor operator()(const op::TimeShift& /*shift*/) const {
+    const int64_t moved = op::TimeShift::moved(x().size(1));
+    const at::Tensor steps = x().movedim(1, -1);  // so that the result stays channels-last
+    const auto from_later = [&](int64_t first, int64_t by) {
+      return at::constant_pad_nd(steps.narrow(4, first, moved), {0, 0, 0, 0, 0, 0, -by, by});
+    };
+    return at::cat({from_later(0, 1), from_later(moved, -1), steps.slice(4, 2 * moved)}, 4).movedim(-1, 1);
+  }
 
   at::Tensor operator()(const op::Arithmetic& arithmetic) const {
     if (arithmetic.kind == op::Arithmetic::subtract) return x().sub(inputs[1]);
@@ -213,8 +227,8 @@ struct NodeRunner {
   }
 
   at::Tensor operator()(const op::Linear& linear) const {
-    return at::linear(x().movedim(1, -1), parameter(linear.name + ".weight"),
-                      parameter(linear.name + ".bias"))
+    const at::Tensor bias = linear.has_bias ? parameter(linear.name + ".bias" + linear.suffix) : at::Tensor();
+    return at::linear(x().movedim(1, -1), parameter(linear.name + ".weight" + linear.suffix), bias)
         .movedim(-1, 1);
   }
 

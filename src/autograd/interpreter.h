@@ -18,6 +18,10 @@ Tensor to_host(const at::Tensor& tensor);
 /// A copy, which is channels-last if it is a kernel.
 at::Tensor to_device(const Tensor& tensor, Device device);
 
+inline at::Tensor with_time_axis(const at::Tensor& kernel) {
+  return kernel.dim() == 4 ? kernel.unsqueeze(2) : kernel;
+}
+
 /// Throws unless `weights` has each of the graph's parameters in its shape.
 void check_parameters(const Graph& graph, const Weights& weights);
 /// Copies of the graph's parameters, with the learned ones asking for gradients.

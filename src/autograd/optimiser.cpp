@@ -22,6 +22,8 @@ const std::string average_prefix = "average/";
 constexpr double adam_beta2 = 0.999;
 constexpr double adam_epsilon = 1e-8;
 
+void normalise_rows(const at::Tensor& rows) { rows.div_(rows.square().sum(1, true).sqrt()); }
+
 }  // namespace
 
 at::Tensor total_norm(const TorchTensors& gradients) {
@@ -41,14 +43,24 @@ Optimiser::Optimiser(const Graph& graph, TorchTensors parameters, const Optimise
   for (const Parameter& parameter : graph.parameters) {
     const std::string& name = parameter.name;
     const at::Tensor value = parameters_.at(name).detach();
+    if (parameter.has_unit_rows) normalise_rows(unit_rows_.emplace_back(value));
     if (parameter.role == Parameter::learned) {
       state_[momentum_prefix + name] = at::zeros_like(value);
       if (options.kind == OptimiserKind::adamw) state_[variance_prefix + name] = at::zeros_like(value);
     }
-    if (options.average_decay > 0 && parameter.role != Parameter::frozen && !is_debias_parameter(name)) {
+    if (options.average_decay > 0 && parameter.role != Parameter::frozen && !is_training_parameter(name)) {
       state_[average_prefix + name] = value.clone();
     }
   }
+  const auto fast = std::ranges::find_if(
+      options.fast_layers, [&](const std::string& layer) { return parameters_.contains(layer + ".weight"); });
+  if (fast != options.fast_layers.end()) fast_layer_ = *fast;
+}
+
+double Optimiser::rate_of(const std::string& name) const {
+  double rate = options_.rate * (is_backbone_parameter(name) ? 1 : options_.head_rate_factor);
+  if (name.ends_with(".bias") && !name.ends_with(".bn.bias")) rate *= options_.bias_rate_factor;
+  return name.starts_with(fast_layer_ + ".") ? rate * options_.fast_layer_factor : rate;
 }
 
 void Optimiser::update(const TorchTensors& gradients, double gradient_norm, int64_t step,
@@ -57,9 +69,8 @@ void Optimiser::update(const TorchTensors& gradients, double gradient_norm, int6
   std::map<std::pair<double, double>, Group> groups;  // by rate and decay
   for (const auto& [name, gradient] : gradients) {
     const at::Tensor& parameter = parameters_.at(name);
-    const double factor = name.starts_with("backbone.") ? 1 : options_.head_rate_factor;
     const double decay = options_.decay_all || parameter.dim() > 1 ? options_.weight_decay : 0;
-    Group& group = groups[{options_.rate * rate_factor * factor, decay}];
+    Group& group = groups[{rate_of(name) * rate_factor, decay}];
     group.parameters.push_back(parameter);
     group.gradients.push_back(gradient);
     group.momenta.push_back(state_.at(momentum_prefix + name));
@@ -67,6 +78,7 @@ void Optimiser::update(const TorchTensors& gradients, double gradient_norm, int6
   }
   const double excess = options_.clip > 0 ? (gradient_norm + 1e-6) / options_.clip : 0;
   for (const auto& [key, group] : groups) update_group(group, step, key.first, key.second, excess);
+  for (const at::Tensor& rows : unit_rows_) normalise_rows(rows);
   update_averages(step);
 }
 

@@ -29,6 +29,7 @@ class Optimiser {
     std::vector<at::Tensor> variances;
   };
 
+  double rate_of(const std::string& name) const;
   /// Gradients are divided by `excess` if it is above 1.
   void update_group(const Group& group, int64_t step, double rate, double decay, double excess) const;
   void update_averages(int64_t step) const;
@@ -36,6 +37,8 @@ class Optimiser {
   TorchTensors parameters_;
   OptimiserOptions options_;
   TorchTensors state_;
+  std::vector<at::Tensor> unit_rows_;
+  std::string fast_layer_;
 };
 
 }  // namespace evact

@@ -22,10 +22,9 @@ class AutogradRunner final : public Runner {
         executor_.run({{Executor::clips, borrow(clips)}}, {}, [&](const TorchTensors& inputs) {
           return interpret(graph_, parameters_, inputs.at(Executor::clips), runner_outputs(graph_), mode_);
         });
-    const auto rows = [&](const std::string& name) {
-      return outputs.contains(name) ? to_host(outputs.at(name).movedim(1, -1).flatten(1)) : Tensor();
-    };
-    return {rows(output::logits), rows(output::feature)};
+    NetworkOutput result;
+    for (const auto& [name, value] : outputs) result[name] = to_host(value.movedim(1, -1).flatten(1));
+    return result;
   }
 
  private:
@@ -39,7 +38,7 @@ class AutogradRunner final : public Runner {
 TorchTensors load_for_inference(const InferenceGraph& network, const Compute& compute) {
   TorchTensors parameters;
   for (const auto& [name, tensor] : network.weights) {
-    if (!is_debias_parameter(name)) parameters[name] = to_device(tensor, compute.device);
+    if (!is_training_parameter(name)) parameters[name] = to_device(tensor, compute.device);
   }
   for (const Node& node : network.graph.nodes) {
     const auto* conv = std::get_if<op::Conv>(&node.op);

@@ -12,11 +12,14 @@
 #include "losses.h"
 #include "optimiser.h"
 #include "runtime.h"
+#include "spectral_norm.h"
 
 namespace evact {
 namespace {
 
 const std::string labels_name = "labels";
+const std::string values_name = "values";
+const std::string noise_name = "noise";
 // A step's results are gradients, under the names of their parameters, and scalars under these.
 const std::string term_prefix = "term ";
 const std::string loss_name = "loss";
@@ -43,6 +46,14 @@ std::map<std::string, double> take_scalars(TorchTensors& results) {
   return scalars;
 }
 
+/// Leaves the first `videos` rows of each output, and keeps the embeddings of any others as their twins.
+void set_twins_apart(TorchTensors& outputs, int64_t videos) {
+  if (outputs.at(output::logits).size(0) == videos) return;
+  const at::Tensor twins = outputs.at(output::embedding).slice(0, videos);
+  for (auto& [name, rows] : outputs) rows = rows.slice(0, 0, videos);
+  outputs[LossStep::twins] = twins;
+}
+
 }  // namespace
 
 struct Trainer::State {
@@ -52,10 +63,12 @@ struct Trainer::State {
   Optimiser optimiser;
   Compute compute;
   Executor executor;
+  SpectralNorm spectral;
 
   TorchTensors everything() const {
     TorchTensors all = optimiser.state();
     all.insert(parameters.begin(), parameters.end());
+    all.insert(spectral.state().begin(), spectral.state().end());
     return all;
   }
 
@@ -64,12 +77,18 @@ struct Trainer::State {
     // A step that failed may have left some.
     for (auto& [name, parameter] : parameters) parameter.mutable_grad().reset();
     const at::Tensor& labels = inputs.at(labels_name);
-    const TorchTensors outputs = interpret(graph, parameters, inputs.at(Executor::clips), loss_inputs(graph),
-                                           forward_mode(compute, &inputs));
+    spectral.iterate(parameters);
+    TorchTensors outputs = interpret(graph, spectral.bounded(parameters), inputs.at(Executor::clips),
+                                     loss_inputs(graph), forward_mode(compute, &inputs));
+    set_twins_apart(outputs, labels.size(0));
+    const auto precise = [&](const std::string& name) {
+      return inputs.contains(name) ? inputs.at(name).to(at::kDouble) : at::Tensor();
+    };
     TorchTensors results;
     at::Tensor loss;
     for (const auto& [name, term] :
-         loss_terms(outputs, labels, objective, settings.annealing, settings.step)) {
+         loss_terms({outputs, parameters, labels, precise(values_name), precise(noise_name), objective,
+                     settings.annealing, settings.step})) {
       results[term_prefix + name] = term.detach();
       loss = loss.defined() ? loss.add(term) : term;
     }
@@ -95,8 +114,9 @@ Trainer::Trainer(Graph graph, const Weights& weights, const Objective& objective
   const TorchTensors parameters = load_parameters(graph, weights, compute.device);
   Optimiser updater(graph, parameters, optimiser);
   Executor executor(graph, compute);
+  SpectralNorm spectral(graph, optimiser.spectral_bound);
   state_ = std::make_unique<State>(std::move(graph), parameters, objective, std::move(updater), compute,
-                                   std::move(executor));
+                                   std::move(executor), std::move(spectral));
 }
 
 Trainer::~Trainer() = default;
@@ -106,6 +126,15 @@ StepReport Trainer::step(const Batch& batch, StepSettings settings) {
   TorchTensors inputs = draw_for_step(state.graph, batch.clips.shape(), settings.random);
   inputs[Executor::clips] = borrow(batch.clips);
   inputs[labels_name] = at::tensor(at::IntArrayRef(batch.labels));
+  if (!batch.values.empty()) inputs[values_name] = at::tensor(batch.values);
+  const Graph& graph = state.graph;
+  if (const auto count = state.objective.loss->noise) {
+    const auto channels = [&](const std::string& name) { return graph.channels(graph.outputs.at(name)); };
+    inputs[noise_name] =
+        draw_normal(count(std::ssize(batch.labels), channels(output::logits), channels(output::embedding)),
+                    settings.random);
+  }
+  state.spectral.prepare(shapes_in_step(graph, batch.clips.shape()), state.parameters);
   const auto phase = static_cast<double>(loss_phase(state.objective, settings.step));
   TorchTensors results = state.executor.run(
       inputs, {settings.annealing, phase},
@@ -128,10 +157,12 @@ StepReport Trainer::step(const Batch& batch, StepSettings settings) {
 }
 
 Weights Trainer::model_weights() const {
-  Weights weights;
+  TorchTensors kept;
   for (const auto& [name, parameter] : state_->parameters) {
-    if (!is_debias_parameter(name)) weights[name] = to_host(state_->optimiser.averaged(name));
+    if (!is_training_parameter(name)) kept[name] = state_->optimiser.averaged(name).detach();
   }
+  Weights weights;
+  for (const auto& [name, tensor] : state_->spectral.bounded(kept)) weights[name] = to_host(tensor);
   return weights;
 }
 
@@ -145,6 +176,7 @@ Weights Trainer::state() const {
 }
 
 void Trainer::restore(const Weights& state) {
+  state_->spectral.restore(state, state_->compute.device);
   for (const auto& [name, tensor] : state_->everything()) {
     const auto stored = state.find(name);
     if (stored == state.end() || tensor.sizes() != stored->second.shape()) {

@@ -3,6 +3,7 @@
 #include <ATen/ops/linalg_cholesky.h>
 #include <ATen/ops/linalg_solve_triangular.h>
 
+#include "evact/autograd/algebra.h"
 #include "interpreter.h"
 #include "runtime.h"
 
@@ -24,7 +25,5 @@ Tensor Whitening::fold_into(const Tensor& weights) const {
   return to_host(
       at::linalg_solve_triangular(borrow(factor_), borrow(weights), /*upper=*/false, /*left=*/false));
 }
-
-Tensor cross_products(const Tensor& a, const Tensor& b) { return to_host(borrow(a).t().mm(borrow(b))); }
 
 }  // namespace evact

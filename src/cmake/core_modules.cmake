@@ -1,7 +1,7 @@
 # The core: what builds with LibTorch alone. src/CMakeLists.txt adds the sources that need other libraries.
 
 evact_module(core
-  SOURCES error.cpp files.cpp memory.cpp random.cpp tensor.cpp)
+  SOURCES error.cpp files.cpp memory.cpp random.cpp rows.cpp tensor.cpp)
 target_link_libraries(evact_core PUBLIC magic_enum::magic_enum nlohmann_json::nlohmann_json Threads::Threads)
 
 evact_module(graph USES core
@@ -11,12 +11,15 @@ evact_module(openset USES core
   SOURCES evidence.cpp)
 
 evact_module(models USES graph openset
-  SOURCES debias.cpp initialise.cpp motion.cpp network.cpp pretrained.cpp recipe.cpp resnet.cpp vit.cpp)
+  SOURCES debias.cpp ensemble.cpp initialise.cpp motion.cpp network.cpp pretrained.cpp pyramid.cpp recipe.cpp
+          resnet.cpp vit.cpp)
+evact_choices(models heads)
 
 evact_module(autograd USES models
   LIBRARIES libtorch
-  SOURCES attribution.cpp draws.cpp executor.cpp fused_batch_norm.cpp fused_max_pool.cpp interpreter.cpp losses.cpp
-          optimiser.cpp runner.cpp runtime.cpp trainer.cpp unfold.cpp whitening.cpp)
+  SOURCES attribution.cpp debiasing.cpp dirichlet.cpp draws.cpp executor.cpp fused_batch_norm.cpp fused_max_pool.cpp
+          interpreter.cpp losses.cpp optimiser.cpp runner.cpp runtime.cpp spectral_norm.cpp trainer.cpp unfold.cpp)
+evact_choices(autograd losses libtorch)
 if(EVACT_CUDA)
   evact_extend(autograd
     LIBRARIES libtorch_cuda

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <format>
 #include <numeric>
 
 #include <openssl/evp.h>
@@ -74,6 +75,8 @@ std::string base64(std::string_view bytes) {
   return {text.begin(), text.begin() + length};
 }
 
+std::string number_text(const std::optional<double>& value) { return value ? std::format("{}", *value) : ""; }
+
 std::optional<double> parse_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   const auto value = parse<double>(text);
@@ -113,6 +116,13 @@ std::string name_key(std::string_view name) {
       key += ' ';  // "1_11" is not "11_1"
     }
   }
+  return key;
+}
+
+std::string action_key(std::string_view name) {
+  std::string key = name_key(name);
+  // Short names such as "os" or "as" are seldom plurals.
+  if (key.size() > 3 && key.ends_with('s') && !key.ends_with("ss")) key.pop_back();
   return key;
 }
 

@@ -35,14 +35,10 @@ Dataset read_any(const fs::path& path, const DatasetOptions& options) {
 
 std::string frames_text(int frames) { return frames > 0 ? std::to_string(frames) : ""; }
 
-std::string seconds_text(const std::optional<double>& seconds) {
-  return seconds ? std::format("{}", *seconds) : "";
-}
-
 }  // namespace
 
 std::string Video::name() const {
-  if (start || end) return std::format("{}#t={},{}", path.string(), seconds_text(start), seconds_text(end));
+  if (start || end) return std::format("{}#t={},{}", path.string(), number_text(start), number_text(end));
   return frame_offset > 0 ? std::format("{}#frame={}", path.string(), frame_offset) : path.string();
 }
 
@@ -116,11 +112,13 @@ Dataset read_footage(const fs::path& path, DatasetOptions options) {
 }
 
 std::string to_csv(const Dataset& dataset) {
-  std::string text = csv_line({"video", "label", "start", "end", "group", "frame_offset", "frame_count"});
+  std::string text = csv_line({"video", dataset.has_values() ? "value" : "label", "start", "end", "group",
+                               "frame_offset", "frame_count"});
   for (const Video& video : dataset.videos) {
     const std::string path = fs::absolute(video.path).lexically_normal();
-    text += csv_line({path, video.label, seconds_text(video.start), seconds_text(video.end),
-                      video.shared_group(), frames_text(video.frame_offset), frames_text(video.frame_count)});
+    text += csv_line({path, video.value ? number_text(video.value) : video.label, number_text(video.start),
+                      number_text(video.end), video.shared_group(), frames_text(video.frame_offset),
+                      frames_text(video.frame_count)});
   }
   return text;
 }

@@ -45,15 +45,22 @@ void warn_if_cut_short(const fs::path& path, double duration, double declared_du
                    path.string(), duration, declared_duration));
 }
 
-FileCache::Slot& FileCache::slot_of(const fs::path& path) {
+std::shared_ptr<FileCache::Slot> FileCache::slot_of(const fs::path& path) {
+  // All of UCF-101's training videos fit, and a longer list does not make memory grow.
+  constexpr size_t most_files = 10'000;
   const std::scoped_lock lock(mutex_);
-  return slots_[path];
+  if (const auto found = slots_.find(path); found != slots_.end()) return found->second;
+  if (paths_.size() == most_files) {
+    slots_.erase(paths_.front());
+    paths_.pop_front();
+  }
+  return slots_[paths_.emplace_back(path)] = std::make_shared<Slot>();
 }
 
 std::shared_ptr<const FrameIndex> FileCache::index(const fs::path& path, Indexing method) {
-  Slot& slot = slot_of(path);
-  const std::scoped_lock lock(slot.mutex);
-  std::shared_ptr<const FrameIndex>& index = slot.indexes[method];
+  const auto slot = slot_of(path);
+  const std::scoped_lock lock(slot->mutex);
+  std::shared_ptr<const FrameIndex>& index = slot->indexes[method];
   if (index) return index;
   index = std::make_shared<const FrameIndex>(index_video(path, method));
   if (method == Indexing::fast) warn_if_cut_short(path, index->duration, index->declared_duration);
@@ -61,9 +68,9 @@ std::shared_ptr<const FrameIndex> FileCache::index(const fs::path& path, Indexin
 }
 
 std::string FileCache::digest(const fs::path& path) {
-  Slot& slot = slot_of(path);
-  const std::scoped_lock lock(slot.mutex);
-  if (!slot.digest.empty()) return slot.digest;
+  const auto slot = slot_of(path);
+  const std::scoped_lock lock(slot->mutex);
+  if (!slot->digest.empty()) return slot->digest;
   Sha256 digest;
   for (const fs::path& file : fs::is_directory(path) ? list_frames(path) : std::vector{path}) {
     // In pieces, because a mapped recording of many gigabytes would count as memory in use.
@@ -73,7 +80,7 @@ std::string FileCache::digest(const fs::path& path) {
       digest.add(std::string_view(piece).substr(0, stream.gcount()));
     if (!stream.eof()) throw UnreadableVideo(file, "it cannot be read to its end");
   }
-  return slot.digest = digest.hex();
+  return slot->digest = digest.hex();
 }
 
 Footage::Footage(const Video& video, FileCache& files, Indexing method, const Preprocessing& options)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -36,10 +37,12 @@ class FileCache {
     std::map<Indexing, std::shared_ptr<const FrameIndex>> indexes;
     std::string digest;
   };
-  Slot& slot_of(const fs::path& path);
+  std::shared_ptr<Slot> slot_of(const fs::path& path);
 
   std::mutex mutex_;
-  std::map<std::string, Slot> slots_;
+  std::map<std::string, std::shared_ptr<Slot>> slots_;
+  /// The oldest first.
+  std::deque<std::string> paths_;
 };
 
 /// The frames that a Video stands for, numbered from 0 at the rate that the preprocessing asks for,

@@ -5,6 +5,7 @@
 #include <regex>
 #include <set>
 
+#include "evact/core/console.h"
 #include "evact/core/csv.h"
 #include "evact/core/error.h"
 #include "evact/core/text.h"
@@ -50,6 +51,12 @@ std::vector<ListLine> parse_lines(const fs::path& file, std::string_view text) {
   return lines;
 }
 
+int64_t count_existing(const Dataset& dataset) {
+  std::error_code absent;
+  return std::ranges::count_if(dataset.videos,
+                               [&](const Video& video) { return fs::exists(video.path, absent); });
+}
+
 /// Joins the listed paths to the first candidate folder in which one of them exists.
 void resolve_paths(Dataset& dataset, const fs::path& list_folder, const DatasetOptions& options) {
   std::vector<fs::path> roots = options.roots;
@@ -84,24 +91,38 @@ void refuse_near_misses(const CsvTable& table, const fs::path& file) {
   }
 }
 
-int frame_cell(const CsvTable& table, const CsvRow& row, const char* column) {
+int count_cell(const CsvTable& table, const CsvRow& row, const char* column) {
   const double value = table.number(row, column).value_or(0);
   if (value < 0 || value > INT32_MAX)
-    throw Error("{}: '{}' must be a number of frames", table.place(row), column);
+    throw Error("{}: '{}' must be a number from 0 on", table.place(row), column);
   return static_cast<int>(value);
 }
 
-Dataset from_table(const CsvTable& table, const fs::path& file, bool labelled) {
+double value_cell(const CsvTable& table, const CsvRow& row) {
+  // Values are learned in single precision.
+  constexpr double largest = 1e15;
+  table.required_text(row, "value");
+  const double value = table.number(row, "value").value_or(0);
+  if (std::abs(value) > largest)
+    throw Error("{}: the value is beyond {:g}; choose a larger unit", table.place(row), largest);
+  return value;
+}
+
+enum class Target { none, label, value };
+
+Dataset from_table(const CsvTable& table, const fs::path& file, Target target) {
   refuse_near_misses(table, file);
   Dataset dataset;
   for (const CsvRow& row : table.rows()) {
-    const Video video{.path = listed_path(table.required_text(row, "video")),
-                      .label = labelled ? table.required_text(row, "label") : "",
-                      .group = table.text(row, "group"),
-                      .start = table.number(row, "start"),
-                      .end = table.number(row, "end"),
-                      .frame_offset = frame_cell(table, row, "frame_offset"),
-                      .frame_count = frame_cell(table, row, "frame_count")};
+    Video video{.path = listed_path(table.required_text(row, "video")),
+                .group = table.text(row, "group"),
+                .start = table.number(row, "start"),
+                .end = table.number(row, "end"),
+                .frame_offset = count_cell(table, row, "frame_offset"),
+                .frame_count = count_cell(table, row, "frame_count")};
+    if (target == Target::label) video.label = table.required_text(row, "label");
+    if (target == Target::value)
+      std::tie(video.label, video.value) = std::pair(value_label, value_cell(table, row));
     if (video.start.value_or(0) < 0 || (video.end && *video.end <= video.start.value_or(0))) {
       throw Error("{}: start and end must be seconds with 0 <= start < end", table.place(row));
     }
@@ -217,20 +238,55 @@ void add_hmdb_class(Dataset& dataset, const fs::path& file, Subset subset) {
   }
 }
 
-Dataset parse_list(const fs::path& path, const DatasetOptions& options) {
-  const std::string text = read_text(path);
-  std::vector<std::string> columns{"video"};
-  if (options.labelled) columns.emplace_back("label");
-  if (const auto table = CsvTable::find(text, columns, path))
-    return from_table(*table, path, options.labelled);
+Dataset parse_list(const fs::path& path, std::string_view text, const DatasetOptions& options) {
+  std::vector targets{Target::label, Target::value};
+  if (options.prefers_values) std::ranges::reverse(targets);
+  for (const Target target : options.labelled ? targets : std::vector{Target::none}) {
+    std::vector<std::string> columns{"video"};
+    if (target != Target::none) columns.emplace_back(target == Target::label ? "label" : "value");
+    const auto table = CsvTable::find(text, columns, path);
+    if (!table) continue;
+    if (target == Target::label && std::ranges::count(table->columns(), "value") > 0)
+      note(path.string() + ": its labels are used; --method regression trains on its column 'value' instead");
+    return from_table(*table, path, target);
+  }
   if (auto named = from_named_rows(path, text)) return std::move(*named);
   return from_numbered_lines(parse_lines(path, text), options);
+}
+
+/// Kinetics and Mimetics list parts of YouTube videos. Their downloaders name each file ID_START_END.mp4, and
+/// put it in its class's folder or beside all others.
+std::optional<Dataset> read_youtube_list(const fs::path& path, std::string_view text,
+                                         DatasetOptions options) {
+  const auto table = CsvTable::find(text, {"label", "youtube_id", "time_start", "time_end"}, path);
+  if (!table) return {};
+  const fs::path folder = path.parent_path();
+  if (options.roots.empty()) options.roots = {folder, folder / "videos", folder / path.stem()};
+  std::optional<Dataset> usual;
+  for (const std::string_view spaces : {" ", "_", ""}) {
+    Dataset dataset;
+    for (const CsvRow& row : table->rows()) {
+      const std::string label = table->required_text(row, "label");
+      const std::string id = table->required_text(row, "youtube_id");
+      const std::string name = std::format("{}_{:06}_{:06}.mp4", id, count_cell(*table, row, "time_start"),
+                                           count_cell(*table, row, "time_end"));
+      std::string class_folder = spaces.empty() ? "" : label;
+      if (!spaces.empty()) std::ranges::replace(class_folder, ' ', spaces.front());
+      dataset.videos.push_back({fs::path(class_folder) / name, label, id});
+    }
+    // A class of one word has the same folder in two layouts, so the one that finds most is taken.
+    resolve_paths(dataset, folder, options);
+    if (!usual || count_existing(dataset) > count_existing(*usual)) usual = std::move(dataset);
+  }
+  return usual;
 }
 
 }  // namespace
 
 Dataset read_list(const fs::path& path, const DatasetOptions& options) {
-  Dataset dataset = parse_list(path, options);
+  const std::string text = read_text(path);
+  if (auto clips = read_youtube_list(path, text, options)) return std::move(*clips);
+  Dataset dataset = parse_list(path, text, options);
   resolve_paths(dataset, path.parent_path(), options);
   return dataset;
 }

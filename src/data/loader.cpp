@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "distortion.h"
 #include "evact/core/console.h"
 #include "evact/core/prefetcher.h"
 #include "evact/core/sha256.h"
@@ -76,8 +77,10 @@ std::vector<View> ClipLoader::load_views(const Video& video, const Views& views,
     const std::vector<Clip> clips = sample_for_test(sampler, footage.frames());
     const Framing framing(video.path, footage.size(), footage.pixel_aspect(), options_, views);
     const std::vector<cv::Rect>& crops = framing.crops();
-    const auto frames = std::make_shared<const Frames>(
-        read_frames(footage, clips, [&](const cv::Mat& frame) { return framing.prepare(frame); }));
+    Random random(0, "distortion");
+    const auto frames = std::make_shared<const Frames>(read_frames(footage, clips, [&](const cv::Mat& frame) {
+      return distort(framing.prepare(frame), views.distortion, random);
+    }));
 
     // Short videos repeat clips, and square ones repeat crops.
     std::map<std::tuple<Clip, int, int>, int> copies;
@@ -85,7 +88,11 @@ std::vector<View> ClipLoader::load_views(const Video& video, const Views& views,
       for (const cv::Rect& crop : crops) ++copies[{clip, crop.x, crop.y}];
     }
     for (const auto& [view, count] : copies) {
-      const auto& [clip, x, y] = view;
+      auto [clip, x, y] = view;
+      if (views.distortion.shuffled) {
+        const std::vector<int> order = reordering(static_cast<int>(clip.size()), Random(random.bits()));
+        std::ranges::transform(order, clip.begin(), [ordered = clip](int t) { return ordered[t]; });
+      }
       const cv::Rect crop({x, y}, crops.front().size());
       result.push_back(
           {count, [=, options = options_] { return render_clip(*frames, clip, crop, options); }});

@@ -90,4 +90,10 @@ std::vector<Clip> sample_for_test(const Sampler& sampler, int frames) {
   return clips_from(starts, sampler, frames);
 }
 
+std::vector<int> reordering(int count, Random random) {
+  std::vector<int> order = random.permutation(count);
+  while (count > 1 && std::ranges::is_sorted(order)) order = random.permutation(count);
+  return order;
+}
+
 }  // namespace evact

@@ -9,6 +9,22 @@
 
 namespace evact {
 
+Dataset take_shots(const Dataset& dataset, int shots, uint64_t seed) {
+  // Each group gives its first video before any gives its second.
+  std::map<std::pair<std::string, std::string>, int> given;
+  std::multimap<int, int> by_turn;
+  for (const int i : Random(seed, "shots").permutation(static_cast<int>(dataset.videos.size())))
+    by_turn.emplace(given[{dataset.videos[i].label, name_key(dataset.videos[i].group)}]++, i);
+  std::map<std::string, int> taken;
+  std::set<int> chosen;
+  for (const auto& [turn, i] : by_turn) {
+    if (taken[dataset.videos[i].label]++ < shots) chosen.insert(i);
+  }
+  Dataset few{dataset.source, dataset.classes};
+  for (const int i : chosen) few.videos.push_back(dataset.videos[i]);
+  return few;
+}
+
 Split hold_out(const Dataset& dataset, double share, uint64_t seed) {
   struct Group {
     std::string key;

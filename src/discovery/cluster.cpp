@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "evact/autograd/whitening.h"
+#include "evact/autograd/algebra.h"
 
 namespace evact {
 namespace {

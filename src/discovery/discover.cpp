@@ -7,7 +7,7 @@
 #include "evact/autograd/whitening.h"
 #include "evact/core/console.h"
 #include "evact/core/error.h"
-#include "evact/head/scatter.h"
+#include "evact/core/rows.h"
 #include "group_folders.h"
 
 namespace evact {
@@ -25,7 +25,7 @@ Tensor comparable(const Tensor& embeddings, const Model& model, int threads) {
     known.push_back(example.features);
     labels.insert(labels.end(), example.features.shape()[0], example.label);
   }
-  const Tensor rows = known.empty() ? embeddings : model.embed(stack_rows(known));
+  const Tensor rows = known.empty() ? embeddings : model.head(threads).observe(stack_rows(known)).embeddings;
   // The origin lies between the rejected videos and the known ones. About their own mean, few videos, or
   // those of a single action, would all point away from each other.
   std::vector<Tensor> around(5 + embeddings.shape()[0] / 3, mean_row(rows));
@@ -65,7 +65,7 @@ Discovery discover(const Model& model, const DiscoverRequest& request) {
           if (rejected.size() == most_rejected)
             throw Error("more than {} videos are rejected; give them in parts", most_rejected);
           rejected.push_back(video);
-          embeddings.push_back(model.embed(mean_row(outcome.features)));
+          embeddings.push_back(outcome.embedding);
         }
       });
   if (discovery.unreadable == std::ssize(request.videos))

@@ -23,7 +23,7 @@ class Engine final : public Runner {
     for (int64_t clip = 0; clip < shape[0]; ++clip) {
       for (const auto& [name, row] :
            program_.run({{{shape.begin() + 1, shape.end()}, clips.row(clip).data()}})) {
-        Tensor& rows = name == output::logits ? result.logits : result.features;
+        Tensor& rows = result[name];
         if (clip == 0) rows = Tensor({shape[0], row.size()});
         std::ranges::copy(row.values(), rows.row(clip).begin());
       }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <functional>
 #include <numeric>
 
@@ -106,6 +107,31 @@ void measure_distances(Block to, Block from, const Tensor& scale, const Tensor& 
       squares += gap * gap;
     }
     to.data[k] = static_cast<float>(std::sqrt(squares));
+  }
+}
+
+void standardise(Block to, Block from, const Tensor& mean, const Tensor& scale) {
+  for (int64_t c = 0; c < to.channels; ++c) to.data[c] = (from.data[c] - mean.data()[c]) * scale.data()[c];
+}
+
+void shift_in_time(void* to, const void* from, const Shape& shape, size_t element_bytes) {
+  const int64_t whole = shape[1] * static_cast<int64_t>(element_bytes);
+  const int64_t moved = op::TimeShift::moved(shape[1]) * static_cast<int64_t>(element_bytes);
+  const int64_t frame = shape[3] * shape[4] * whole;
+  const int64_t end = shape[2] * frame;
+#pragma omp parallel for
+  for (int64_t position = 0; position < end; position += whole) {
+    const auto copy = [&](int64_t first, int64_t bytes, int64_t source) {
+      char* target = static_cast<char*>(to) + position + first;
+      if (source < 0 || source >= end) {
+        std::memset(target, 0, bytes);
+      } else {
+        std::memcpy(target, static_cast<const char*>(from) + source + first, bytes);
+      }
+    };
+    copy(0, moved, position + frame);
+    copy(moved, moved, position - frame);
+    copy(2 * moved, whole - 2 * moved, position);
   }
 }
 

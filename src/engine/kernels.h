@@ -22,6 +22,9 @@ void average_frames(Block to, Block from);
 void copy_frames(Block to, Block from, int64_t first);
 void fill_coordinates(Block to, op::Coordinate::Axis axis);
 void measure_distances(Block to, Block from, const Tensor& scale, const Tensor& centres);
+void standardise(Block to, Block from, const Tensor& mean, const Tensor& scale);
+/// op::TimeShift, on a channels-last value of any type. `shape` is 1,C,T,H,W.
+void shift_in_time(void* to, const void* from, const Shape& shape, size_t element_bytes);
 
 /// What op::Tokens adds to a zero and then the patches of a `rows` by `columns` grid.
 Tensor token_offsets(const Tensor& class_token, const Tensor& positions, int64_t rows, int64_t columns);

@@ -89,23 +89,25 @@ struct Lowering {
   }
   memory wide(size_t input = 0) const { return source_as(Type::f32, input); }
 
-  memory convolve(const op::Conv& conv, const memory& input) const {
+  memory convolve(const op::Conv& conv, const memory& input, const std::string& suffix = "") const {
     const memory destination = step.residual ? values[*step.residual] : result(type_of(input));
     dnnl::post_ops then;
     if (step.residual) then.append_sum();
     if (step.activation) then.append_eltwise(activation_of(graph.nodes[*step.activation].op), 0, 0);
 
     const auto& [kernel, stride, padding] = conv.window;
-    const memory::desc any_kernel(
-        {conv.channels, input.get_desc().get_dims()[1], kernel[0], kernel[1], kernel[2]}, type_of(input),
-        Layout::any);
+    memory::dims sides{conv.channels / conv.groups, input.get_desc().get_dims()[1] / conv.groups, kernel[0],
+                       kernel[1], kernel[2]};
+    if (conv.groups > 1) sides.insert(sides.begin(), conv.groups);
+    const memory::desc any_kernel(sides, type_of(input), Layout::any);
     Plan::Arguments arguments{{DNNL_ARG_SRC, input}, {DNNL_ARG_DST, destination}};
     memory::desc bias;
-    if (conv.has_bias) bias = (arguments[DNNL_ARG_BIAS] = vector(conv.name + ".bias")).get_desc();
+    if (conv.has_bias) bias = (arguments[DNNL_ARG_BIAS] = vector(conv.name + ".bias" + suffix)).get_desc();
     const dnnl::convolution_forward::primitive_desc description(
         engine, inference, algorithm::convolution_direct, input.get_desc(), any_kernel, bias,
         destination.get_desc(), dims(stride), dims(padding), dims(padding), attributes(then));
-    arguments[DNNL_ARG_WEIGHTS] = weights.get(conv.name + ".weight", description.weights_desc(), stream);
+    arguments[DNNL_ARG_WEIGHTS] =
+        weights.get(conv.name + ".weight" + suffix, description.weights_desc(), stream);
     return plan.append(description, std::move(arguments));
   }
 
@@ -139,7 +141,7 @@ struct Lowering {
   }
   memory operator()(const op::Conv& conv) const { return convolve(conv, source_as(compute_type)); }
   memory operator()(const op::Linear& linear) const {
-    return convolve({linear.name, linear.channels, {}, true}, source());
+    return convolve({linear.name, linear.channels, {}, linear.has_bias}, source(), linear.suffix);
   }
   memory operator()(const op::MaxPool& max) const {
     return pool(algorithm::pooling_max, max.window, source());
@@ -154,7 +156,24 @@ struct Lowering {
   memory operator()(const op::Relu& relu) const { return elementwise(activation_of(relu)); }
   memory operator()(const op::Function& function) const { return elementwise(activation_of(function)); }
   memory operator()(const op::Shift& shift) const {
-    return elementwise(algorithm::eltwise_linear, 1, shift.amount);
+    return elementwise(algorithm::eltwise_linear, shift.factor, shift.amount);
+  }
+
+  memory operator()(const op::Standardise& vector) const {
+    return own_step(
+        [mean = weights.plain(vector.name + ".mean"), scale = weights.plain(vector.name + ".scale")](
+            Block to, Block from) { standardise(to, from, mean, scale); },
+        wide());
+  }
+
+  memory operator()(const op::TimeShift& /*shift*/) const {
+    const memory from = source();
+    const memory to = result(type_of(from));
+    plan.append({to, from}, [from, to, sides = shape] {
+      shift_in_time(to.get_data_handle(), from.get_data_handle(), sides,
+                    memory::data_type_size(type_of(from)));
+    });
+    return to;
   }
 
   memory operator()(const op::Add& /*add*/) const {
@@ -269,7 +288,8 @@ memory PackedWeights::get(const std::string& name, const memory::desc& wanted, d
     if (entry->second.get_desc() == wanted) return entry->second;
   }
   const Tensor tensor = weights_.at(name).reshaped(wanted.get_dims());
-  const Layout row_major = wanted.get_ndims() == 1 ? Layout::a : Layout::abcde;
+  const Layout row_major =
+      std::map<int, Layout>{{1, Layout::a}, {5, Layout::abcde}, {6, Layout::abcdef}}.at(wanted.get_ndims());
   memory plain({wanted.get_dims(), Type::f32, row_major}, stream.get_engine(), tensor.data());
   memory packed(wanted, stream.get_engine());
   dnnl::reorder(plain, packed).execute(stream, plain, packed);

@@ -62,7 +62,7 @@ NetworkOutput SlidingEngine::conclude(const History& history) {
   }
   NetworkOutput result;
   for (const auto& [name, row] : State::run(state_->window, inputs))
-    (name == output::logits ? result.logits : result.features) = row.reshaped({1, row.size()});
+    result[name] = row.reshaped({1, row.size()});
   return result;
 }
 

@@ -36,15 +36,17 @@ json percent_ticks(Axis axis) {
 
 json line(const char* kind, const std::string& points) { return {{"kind", kind}, {"points", points}}; }
 
-/// Both sets share one logarithmic axis, so that their overlap is the true one.
+/// Both sets share one axis, so that their overlap is the true one. It is logarithmic where it can be.
 json histogram(const std::vector<double>& known, const std::vector<double>& unknown) {
   const int bins = std::clamp(static_cast<int>(1.5 * std::sqrt(known.size() + unknown.size())), 10, 50);
-  const Axis x{std::log(std::min(std::ranges::min(known), std::ranges::min(unknown))),
-               std::log(std::max(std::ranges::max(known), std::ranges::max(unknown)))};
+  const double lowest = std::min(std::ranges::min(known), std::ranges::min(unknown));
+  const bool is_logarithmic = lowest > 0;
+  const auto scaled = [&](double value) { return is_logarithmic ? std::log(value) : value; };
+  const Axis x{scaled(lowest), scaled(std::max(std::ranges::max(known), std::ranges::max(unknown)))};
   const auto shares = [&](const std::vector<double>& values) {
     std::vector<double> result(bins);
     for (const double value : values) {
-      result.at(std::min(bins - 1, static_cast<int>(x.place(std::log(value)) * bins / 100))) +=
+      result.at(std::min(bins - 1, static_cast<int>(x.place(scaled(value)) * bins / 100))) +=
           1 / static_cast<double>(values.size());
     }
     return result;
@@ -59,10 +61,12 @@ json histogram(const std::vector<double>& known, const std::vector<double>& unkn
     return points + point(100, 0);
   };
   return {{"title", "Known (blue) and unknown (orange)"},
-          {"range", std::format("{} {}", x.low, x.high)},
+          {"range", std::format("{} {} {:d}", x.low, x.high, is_logarithmic)},
           {"x_title", "uncertainty; the dashed line is the threshold"},
           {"y_title", "share of videos"},
-          {"x_ticks", ticks([&](double share) { return std::format("{:.2g}", std::exp(x.at(share))); })},
+          {"x_ticks", ticks([&](double share) {
+             return std::format("{:.2g}", is_logarithmic ? std::exp(x.at(share)) : x.at(share));
+           })},
           {"y_ticks", percent_ticks(y)},
           {"lines", {line("known area", outline(known)), line("unknown area", outline(unknown))}}};
 }

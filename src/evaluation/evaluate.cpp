@@ -17,34 +17,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// Settles which side each class is on, and returns the classes that were taken off the unknown side.
-std::vector<std::string> separate_classes(const Model& model, EvalRequest& request) {
-  const ClassIndex trained(model.classes);
-  ClassIndex overlap;
-  std::vector<std::string> unseen;
-  for (Dataset& set : request.unknown) {
-    std::vector<std::string> shared;
-    for (const std::string& name : set.classes) {
-      if (!trained.find(name)) {
-        unseen.push_back(name);
-      } else if (!request.keep_overlap && (!parse_integer(name) || set.source == request.known.source)) {
-        // Every list numbers its classes from the start, so equal numbers alone mean nothing.
-        shared.push_back(name);
-        overlap.add(name);
-      }
-    }
-    set.exclude(shared);
-  }
-  // One data set may be given for both sides, to test on the classes that training left out.
-  request.known.exclude(unseen);
-  match_classes(request.known, model.classes);
-  if (!overlap.names().empty()) {
-    note("Left out of the unknown videos, because the model knows them: " + join(overlap.names()));
-  }
-  return overlap.names();
-}
-
 Threshold choose_threshold(const Model& model, const EvalRequest& request) {
+  if (request.threshold) check_within_range(*request.threshold, model.config);
   if (request.threshold) return {request.compute.precision, request.window, *request.threshold};
   return requested_threshold(model, request.compute.precision, request.window);
 }
@@ -53,8 +27,38 @@ Json describe_views(const Model& model, const char* name) { return to_json(model
 
 }  // namespace
 
+std::vector<std::string> separate_classes(const std::vector<std::string>& classes, Dataset& known,
+                                          std::vector<Dataset>& unknown, bool keep_overlap) {
+  const ClassIndex trained(classes);
+  std::set<std::string> actions;
+  for (const std::string& name : classes) actions.insert(action_key(name));
+  ClassIndex overlap;
+  std::vector<std::string> unseen;
+  for (Dataset& set : unknown) {
+    std::vector<std::string> shared;
+    for (const std::string& name : set.classes) {
+      if (!trained.find(name)) unseen.push_back(name);
+      // Every list numbers its classes from the start, so equal numbers alone mean nothing.
+      if (keep_overlap || !actions.contains(action_key(name)) ||
+          (parse_integer(name) && set.source != known.source))
+        continue;
+      shared.push_back(name);
+      overlap.add(name);
+    }
+    set.exclude(shared);
+  }
+  // One data set may be given for both sides, to test on the classes that training left out.
+  known.exclude(unseen);
+  match_classes(known, classes);
+  if (!overlap.names().empty()) {
+    note("Left out of the unknown videos, because the model knows them: " + join(overlap.names()));
+  }
+  return overlap.names();
+}
+
 Json evaluate(const Model& model, EvalRequest request) {
-  const std::vector<std::string> overlap = separate_classes(model, request);
+  const std::vector<std::string> overlap =
+      separate_classes(model.classes, request.known, request.unknown, request.keep_overlap);
   const Threshold threshold = choose_threshold(model, request);
   const FolderLock lock(request.folder);
   for (const char* name : {"scores.csv", "metrics.json", "report.html"}) {

@@ -82,8 +82,9 @@ function update() {
   for (const [id, text] of Object.entries(figures)) document.getElementById(id).textContent = text;
   document.getElementById("reset").disabled = threshold === stored;
 
-  const [low, high] = document.getElementById("histogram").dataset.range.split(" ").map(Number);
-  place("histogram", high > low ? Math.min(Math.max((Math.log(threshold) - low) / (high - low), 0), 1) : 0.5, 1);
+  const [low, high, isLogarithmic] = document.getElementById("histogram").dataset.range.split(" ").map(Number);
+  const scaled = isLogarithmic ? Math.log(Math.max(threshold, 0)) : threshold;
+  place("histogram", high > low ? Math.min(Math.max((scaled - low) / (high - low), 0), 1) : 0.5, 1);
   place("roc", lost / known, found / unknown);
   place("precision", found / unknown, found + lost ? found / (found + lost) : 1);
   drawMatrix(tallies);

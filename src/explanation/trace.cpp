@@ -59,6 +59,7 @@ EvidenceTrace trace_evidence(const Model& model, const ClipLoader& loader, const
     views.size = cvRound(config.input.short_side * std::sqrt(std::max(aspect, 1 / aspect)));
 
   const Attributor attributor(model.graph(), model.weights, threads);
+  const Judge judge(model.head(threads));
   const double duration = loader.duration(video);
   const std::vector<Video> pieces =
       cut_into_pieces(video, duration, clips_in_a_piece * config.input.clip_seconds(), INT_MAX);
@@ -68,10 +69,13 @@ EvidenceTrace trace_evidence(const Model& model, const ClipLoader& loader, const
     const std::vector<View> clips = loader.load_views(piece, views);
     const double share = duration / static_cast<double>(pieces.size() * clips.size());
     for (double start = piece.start.value_or(0); const View& view : clips) {
-      const auto [logits, maps] = attributor.run(view.render(), label);
-      const Opinion opinion = combine_views(logits, config.objective.evidence, Averaging::logits);
-      const double belief =
-          opinion.probabilities[label] - opinion.uncertainty / static_cast<double>(model.classes.size());
+      const auto [logits, maps, features] = attributor.run(view.render(), label);
+      const Opinion opinion = judge.opine(judge.observe(features));
+      // Of a Dirichlet's probability, the prior's share is no belief in the class.
+      const double prior = config.score.kind == evidential_score
+                               ? opinion.uncertainty / static_cast<double>(model.classes.size())
+                               : 0;
+      const double belief = opinion.probabilities[label] - prior;
       trace.clips.push_back(
           {start, start + share, belief, threshold != nullptr && threshold->rejects(opinion)});
       start += share;

@@ -46,7 +46,8 @@ void remove_training_operations(Graph& graph) {
   remove_dead_nodes(graph);
 }
 
-void fold_into(op::Conv& conv, const op::BatchNorm& norm, Weights& weights) {
+/// `conv` is a convolution or a linear layer.
+void fold_into(auto& conv, const op::BatchNorm& norm, Weights& weights) {
   const auto of_norm = [&](const char* suffix) { return weights.at(norm.name + suffix).values(); };
   const auto scale = of_norm(".weight");
   const auto shift = of_norm(".bias");
@@ -74,11 +75,13 @@ void fold_batch_norms(Graph& graph, Weights& weights) {
     const auto* norm = std::get_if<op::BatchNorm>(&graph.nodes[value].op);
     if (norm == nullptr) continue;
     const Value source = graph.nodes[value].inputs.front();
-    auto* conv = std::get_if<op::Conv>(&graph.nodes[source].op);
-    if (conv == nullptr || conv->has_bias || uses[source] > 1) {
-      throw Error("{} does not follow a convolution of its own, so it cannot be folded", norm->name);
-    }
-    fold_into(*conv, *norm, weights);
+    const auto fold = [&]<class Layer>(Layer& layer) {
+      if constexpr (requires { layer.has_bias; }) {
+        if (!layer.has_bias && uses[source] == 1) return fold_into(layer, *norm, weights);
+      }
+      throw Error("{} does not follow a layer of its own without a bias, so it cannot be folded", norm->name);
+    };
+    std::visit(fold, graph.nodes[source].op);
     bypass(graph, value);
   }
   remove_dead_nodes(graph);

@@ -10,15 +10,16 @@ namespace {
 
 /// Whether each time step of the result comes from one step of the inputs, wherever the window starts.
 bool works_by_step(const Op& op) {
-  return std::visit(Overloaded{[](const op::GlobalAverage&) { return false; },
-                               [](const auto& other) {
-                                 if constexpr (requires { other.window; }) {
-                                   const auto& [kernel, stride, padding] = other.window;
-                                   return kernel[0] == 1 && stride[0] == 1 && padding[0] == 0;
-                                 }
-                                 return true;
-                               }},
-                    op);
+  return std::visit(
+      Overloaded{[](const op::GlobalAverage&) { return false; }, [](const op::TimeShift&) { return false; },
+                 [](const auto& other) {
+                   if constexpr (requires { other.window; }) {
+                     const auto& [kernel, stride, padding] = other.window;
+                     return kernel[0] == 1 && stride[0] == 1 && padding[0] == 0;
+                   }
+                   return true;
+                 }},
+      op);
 }
 
 class Cutter {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "evact/head/scatter.h"
+#include "evact/core/rows.h"
 
 namespace evact {
 namespace {

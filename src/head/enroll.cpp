@@ -6,8 +6,22 @@
 #include "evact/core/error.h"
 #include "evact/core/text.h"
 #include "evact/head/examples.h"
+#include "evact/recognition/recogniser.h"
 
 namespace evact {
+namespace {
+
+/// A fine-tuned backbone is too sure of its own training videos for any other head to be fitted on them.
+void give_distance_head(Config& config) {
+  config.network.head = heads::distance;
+  config.threshold_source = ThresholdSource::held_out;
+  if (config.objective.loss->head == heads::linear && !config.score.kind->head) return;
+  note("The head becomes a distance head, with the evidential loss and score");
+  config.objective = {.euc = Euc::none};
+  config.score = {};
+}
+
+}  // namespace
 
 EnrollResult enroll(Model& model, Dataset data, Dataset negatives, const Compute& compute) {
   if (model.examples.empty()) {
@@ -39,7 +53,9 @@ EnrollResult enroll(Model& model, Dataset data, Dataset negatives, const Compute
   collector.add(data, Example::both);
   collector.add_negatives(negatives, Example::both);
   std::ranges::copy(collector.unreadable(), std::back_inserter(result.unreadable));
-  result.negatives = refit_head(model, compute.threads, data.source);
+  if (!model.config.network.is_frozen()) give_distance_head(model.config);
+  result.held_out = refit_head(model, compute.threads, data.source);
+  check_threshold(model.thresholds.front());
   thin_out_examples(model);
   return result;
 }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "evact/core/console.h"
+#include "evact/core/error.h"
 #include "evact/core/text.h"
 #include "evact/data/inspection.h"
 
@@ -68,11 +69,25 @@ bool revise(Model& model, const std::multimap<std::string, size_t>& positions, c
 
 }  // namespace
 
-ExampleCollector::ExampleCollector(Model& model, const ClipLoader& loader, const Compute& compute)
+ExampleCollector::ExampleCollector(Model& model, const ClipLoader& loader, const Compute& compute,
+                                   const Collecting& options)
     : model_(model),
       loader_(loader),
-      encoder_(model, loader, compute, Caching::on),
-      threads_(compute.threads) {}
+      encoder_(model, loader, compute, options.caching),
+      threads_(compute.threads),
+      options_(options) {}
+
+void ExampleCollector::add_all(const Split& split, const Dataset& negatives) {
+  const Config& config = model_.config;
+  const bool is_frozen = config.network.is_frozen();
+  add(split.training, is_frozen && split.validation.videos.empty() ? Example::both : Example::training);
+  const size_t trained = model_.examples.size();
+  add(split.validation, Example::validation);
+  if (config.needs_examples() && !split.validation.videos.empty() && model_.examples.size() == trained)
+    throw Error("{}: every validation video is a copy of a training video; give others",
+                split.validation.source);
+  add_negatives(negatives, is_frozen ? Example::both : Example::training);
+}
 
 void ExampleCollector::add(Dataset dataset, Example::Use use) {
   if (use == Example::both) join_copies(dataset, loader_, threads_);
@@ -95,18 +110,21 @@ void ExampleCollector::collect(const Dataset& dataset, Example::Use use, const C
   std::vector<Example>& examples = model_.examples;
   std::multimap<std::string, size_t> positions;
   for (size_t i = 0; const Example& example : examples) positions.emplace(example.digest, i++);
-  size_t next = examples.size();
-  std::vector<Video> pieces;
+  const size_t first = examples.size();
+  Dataset pieces{dataset.source};
   int repeats = 0;
   for (const Video& video : dataset.videos) {
-    const Example example{classes.find(video.label).value_or(negative_label), group_number(video, loader_),
-                          use, short_digest(video, loader_)};
+    const Example example{.label = classes.find(video.label).value_or(negative_label),
+                          .group = group_number(video, loader_),
+                          .use = use,
+                          .digest = short_digest(video, loader_),
+                          .value = static_cast<float>(video.value.value_or(0))};
     if (revise(model_, positions, example, video)) {
       ++repeats;
       continue;
     }
     for (const Video& piece : cut(video)) {
-      pieces.push_back(piece);
+      pieces.videos.push_back(piece);
       positions.emplace(example.digest, examples.size());
       examples.push_back(example);
     }
@@ -114,15 +132,20 @@ void ExampleCollector::collect(const Dataset& dataset, Example::Use use, const C
   if (repeats > 0)
     note(std::format("{}: {} videos are copies of earlier ones, and count once", dataset.source, repeats));
 
-  Progress progress("Encoding " + printable(dataset.source), std::ssize(pieces));
-  int64_t done = 0;
-  encoder_.run(pieces, model_.config.open_set_views, {}, [&](const Video& video, const Encoding& encoding) {
-    progress.update(++done);
-    examples[next++].features = encoding.features.value_or(Tensor());
-    if (encoding.features) return;
-    warn("unreadable: " + encoding.failure);
-    unreadable_.push_back({video.name(), encoding.failure});
+  Views views = model_.config.open_set_views;
+  size_t next = first;
+  encoder_.run_through(pieces, views, {}, [&](const Video& video, const Encoding& encoding) {
+    Example& example = examples[next++];
+    if (!encoding.features) return unreadable_.push_back({video.name(), encoding.failure});
+    example.features = options_.keeps_views ? *encoding.features : mean_row(*encoding.features);
   });
+  if (options_.wants_twins) {
+    views.distortion.shuffled = true;
+    next = first;
+    encoder_.run_through(pieces, views, {}, [&](const Video& /*video*/, const Encoding& encoding) {
+      examples[next++].twins = encoding.features.value_or(Tensor());
+    });
+  }
   std::erase_if(examples, [](const Example& example) { return example.features.size() == 0; });
 }
 

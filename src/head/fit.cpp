@@ -5,111 +5,23 @@
 #include <set>
 
 #include "costs.h"
-#include "evact/autograd/trainer.h"
+#include "evact/autograd/algebra.h"
 #include "evact/autograd/whitening.h"
-#include "evact/head/scatter.h"
+#include "evact/core/rows.h"
+#include "view_rows.h"
 
 namespace evact {
 namespace {
 
-constexpr int batch_rows = 256;
-
-/// The views of the examples, a row each. Negatives have the label `classes`.
-struct ViewRows {
-  Tensor rows;
-  std::vector<int> labels;
-  int classes;
-
-  double known() const {
-    return static_cast<double>(std::ssize(labels) - std::ranges::count(labels, classes));
-  }
-};
-
-/// Some of the feature's channels, centred, with each part scaled to its weight.
-class Selection {
- public:
-  Selection(const ViewRows& views, const Tensor& centres, const std::vector<FeaturePart>& parts, bool scene) {
-    int64_t first = 0;
-    for (const FeaturePart& part : parts) {
-      if ((part.use == FeaturePart::scene) == scene) add(views, centres, part, first);
-      first += part.channels;
-    }
-  }
-
-  struct Channel {
-    int64_t position;
-    float mean;
-    float scale;
-    bool compared;
-  };
-  const std::vector<Channel>& channels() const { return channels_; }
-
-  Tensor apply(const Tensor& rows) const {
-    Tensor selected({rows.shape()[0], std::ssize(channels_)});
-    for (int64_t row = 0; row < rows.shape()[0]; ++row) {
-      const std::span<const float> values = rows.row(row);
-      std::ranges::transform(channels_, selected.row(row).begin(), [&](const Channel& channel) {
-        return (values[channel.position] - channel.mean) * channel.scale;
-      });
-    }
-    return selected;
-  }
-
- private:
-  void add(const ViewRows& views, const Tensor& centres, const FeaturePart& part, int64_t first) {
-    // The mean of the classes' centres, so that a large class is not taken for the norm.
-    std::vector<float> mean(part.channels);
-    for (int label = 0; label < views.classes; ++label) {
-      for (int64_t c = 0; c < part.channels; ++c)
-        mean[c] += centres.row(label)[first + c] / static_cast<float>(views.classes);
-    }
-    double squares = 0;
-    for (int64_t row = 0; row < std::ssize(views.labels); ++row) {
-      if (views.labels[row] == views.classes) continue;
-      const std::span<const float> values = views.rows.row(row).subspan(first);
-      for (int64_t c = 0; c < part.channels; ++c) squares += std::pow(values[c] - mean[c], 2);
-    }
-    // The floor keeps rounding errors in a part that never varies from being blown up.
-    const auto scale = static_cast<float>(part.weight / std::sqrt(squares / views.known() + 1e-6));
-    for (int64_t c = 0; c < part.channels; ++c)
-      channels_.push_back({first + c, mean[c], scale, part.use == FeaturePart::compared});
-  }
-
-  std::vector<Channel> channels_;
-};
-
-/// Trains a linear layer with the evidential loss. Every class, and the negatives, fills as much of each
-/// batch.
 Weights train_linear(const ViewRows& views, const Config& config, int threads) {
-  std::vector<std::vector<int>> rows_of(views.classes + 1);
-  for (int row = 0; const int label : views.labels) rows_of[label].push_back(row++);
-  if (rows_of.back().empty()) rows_of.pop_back();
-
-  const int64_t channels = views.rows.shape()[1];
-  const Graph graph = describe_head(channels, views.classes, Head::linear);
+  const Graph graph = describe_head({.dropout = 0}, views.rows.shape()[1], views.classes);
   Weights zeros;
   for (const Parameter& parameter : graph.parameters) zeros[parameter.name] = Tensor(parameter.shape, 0);
   // The rows are whitened and scaled, so one rate suits all data.
   Trainer trainer(graph, zeros, config.objective,
                   {.rate = 1, .weight_decay = config.head.weight_decay, .clip = 1, .average_decay = 0.95},
                   {Precision::fp32, threads});
-
-  const int64_t steps_per_epoch = (std::ssize(views.labels) + batch_rows - 1) / batch_rows;
-  Batch batch{Tensor({batch_rows, channels}), std::vector<int64_t>(batch_rows)};
-  Random random(config.seed, "head");
-  size_t turn = 0;
-  for (int64_t step = 0; step < config.head.epochs * steps_per_epoch; ++step) {
-    for (int i = 0; i < batch_rows; ++i) {
-      const auto label = static_cast<int>(turn++ % rows_of.size());
-      const std::vector<int>& rows = rows_of[label];
-      std::ranges::copy(views.rows.row(rows[random.below(static_cast<int>(rows.size()))]),
-                        batch.clips.row(i).begin());
-      batch.labels[i] = label == views.classes ? negative_label : label;
-    }
-    const auto epoch = static_cast<int>(step / steps_per_epoch);
-    trainer.step(batch,
-                 {.step = step, .annealing = annealing_weight(config.objective, epoch, config.head.epochs)});
-  }
+  train_on_rows(trainer, views, config, {.batch_rows = 256});
   return trainer.model_weights();
 }
 
@@ -142,26 +54,17 @@ void favour_small_classes(const Tensor& bias, const std::vector<const Example*>&
 
 }  // namespace
 
-Weights fit_head(const std::vector<const Example*>& examples, int classes, const Config& config,
-                 int threads) {
-  ViewRows views{.classes = classes};
-  std::vector<Tensor> features;
-  for (const Example* example : examples) {
-    features.push_back(example->features);
-    views.labels.insert(views.labels.end(), example->features.shape()[0],
-                        example->label == negative_label ? classes : example->label);
-  }
-  views.rows = stack_rows(features);
+Weights fit_distance_head(const std::vector<const Example*>& examples, int classes, const Config& config,
+                          int threads) {
+  ViewRows views(examples, classes);
   const int64_t width = views.rows.shape()[1];
 
   const std::vector<FeaturePart> parts = describe_encoder(config.network).parts;
-  const Tensor plain_centres = class_centres(views.rows, views.labels, classes + 1);
-  const Selection selection(views, plain_centres, parts, false);
+  const Selection selection(views, parts, false);
   const Tensor rows = selection.apply(views.rows);
   const Tensor centres = class_centres(rows, views.labels, classes + 1);
   // What differs within a class says nothing of it, and what goes with the scene is not to be trusted.
-  const Tensor with_scene =
-      cross_products(Selection(views, plain_centres, parts, true).apply(views.rows), rows);
+  const Tensor with_scene = cross_products(Selection(views, parts, true).apply(views.rows), rows);
   set_length(with_scene, config.head.scene_penalty);
   const Whitening whitening(stack_rows({within_class_scatter(rows, views.labels, centres), with_scene}),
                             config.head.shrinkage, threads);

@@ -11,12 +11,13 @@ constexpr double usual_logit = 6.5;
 
 /// The negative log likelihood, as if one more video had been given an even chance of every class: a few
 /// videos that are all right would otherwise ask for certainty.
-double smoothed_loss(const std::vector<LabelledLogits>& videos, const LogitScale& scale, Evidence evidence) {
+double smoothed_loss(const std::vector<LabelledLogits>& videos, const LogitScale& scale,
+                     const Dirichlet& dirichlet) {
   const double doubt = 1 / (static_cast<double>(videos.size()) + 1);
   double loss = 0;
   for (const auto& [label, logits] : videos) {
     const std::vector<double> probabilities =
-        combine_views(scale.apply(logits), evidence, Averaging::logits).probabilities;
+        combine_views(scale.apply(logits), dirichlet, Averaging::logits).probabilities;
     loss -= (1 - doubt) * std::log(probabilities[label]);
     for (const double probability : probabilities)
       loss -= doubt * std::log(probability) / static_cast<double>(probabilities.size());
@@ -33,7 +34,7 @@ Tensor LogitScale::apply(const Tensor& logits) const {
   return scaled;
 }
 
-LogitScale fit_logit_scale(const std::vector<LabelledLogits>& videos, Evidence evidence) {
+LogitScale fit_logit_scale(const std::vector<LabelledLogits>& videos, const Dirichlet& dirichlet) {
   std::vector<double> tops;
   tops.reserve(videos.size());
   for (const LabelledLogits& video : videos) tops.push_back(std::ranges::max(video.logits.values()));
@@ -48,7 +49,7 @@ LogitScale fit_logit_scale(const std::vector<LabelledLogits>& videos, Evidence e
   for (int step = 0; step < steps; ++step) {
     const double factor = largest_factor * std::pow(0.87, step);
     const LogitScale scale{factor, usual_logit - factor * median};
-    by_loss.emplace(smoothed_loss(videos, scale, evidence), scale);
+    by_loss.emplace(smoothed_loss(videos, scale, dirichlet), scale);
   }
   return by_loss.begin()->second;
 }

@@ -18,6 +18,6 @@ struct LogitScale {
 
 /// The scale at which the probabilities of held-out videos are truest, and their evidence is clear of both
 /// ends of its range.
-LogitScale fit_logit_scale(const std::vector<LabelledLogits>& videos, Evidence evidence);
+LogitScale fit_logit_scale(const std::vector<LabelledLogits>& videos, const Dirichlet& dirichlet);
 
 }  // namespace evact

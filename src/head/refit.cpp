@@ -1,26 +1,18 @@
 #include "evact/head/refit.h"
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 #include "evact/core/console.h"
 #include "evact/core/error.h"
 #include "evact/core/text.h"
 #include "evact/data/folds.h"
-#include "evact/engine/engine.h"
-#include "evact/recognition/recogniser.h"
 #include "fit.h"
 #include "logit_scale.h"
+#include "trained_head.h"
 
 namespace evact {
 namespace {
-
-/// An example, and the logits of its views from a head that did not train on it.
-struct Trial {
-  const Example* example;
-  Tensor logits;
-};
 
 /// The fold of each example. A class whose examples all share a group can only be held out one by one.
 std::vector<int> folds_of(const Model& model) {
@@ -53,35 +45,33 @@ std::vector<int> folds_of(const Model& model) {
   return folds;
 }
 
-/// Fits a head without `fold`, and tries it on that fold. With no_fold, it is the head that the model gets,
-/// and is tried on the validation examples.
-Weights fit_and_try(const Model& model, const std::vector<int>& folds, int fold, int threads,
-                    std::vector<Trial>& trials) {
-  std::vector<const Example*> training;
-  std::vector<const Example*> held_out;
+/// With no_fold, it is for the head that the model gets, which is tried on the validation examples.
+FittedHead leave_out(const Model& model, const std::vector<int>& folds, int fold) {
+  FittedHead fit;
   for (size_t i = 0; const Example& example : model.examples) {
     const bool in_fold = folds[i++] == fold;
     const bool validates = example.use == Example::validation;
     if (fold == no_fold ? validates : in_fold) {
-      held_out.push_back(&example);
+      fit.held_out.push_back(&example);
     } else if (!validates) {
-      training.push_back(&example);
+      fit.training.push_back(&example);
     }
   }
-  const auto classes = static_cast<int>(model.classes.size());
-  Weights head = fit_head(training, classes, model.config, threads);
-  const Graph graph = describe_head(training.front()->features.shape()[1], classes, Head::distance);
-  const auto runner = make_engine(graph, head, {Precision::fp32, threads});
-  for (const Example* example : held_out) trials.push_back({example, run_head(*runner, example->features)});
-  return head;
+  return fit;
 }
 
-/// The middle views that a window of that length would hold.
-Tensor views_within(const Tensor& logits, std::optional<double> window, const Preprocessing& input) {
-  const int64_t views = logits.shape()[0];
-  const int64_t count =
-      window ? std::clamp<int64_t>(std::lround(*window / input.clip_seconds()), 1, views) : views;
-  return copy_rows(logits, (views - count + 1) / 2, count);
+/// Brings all distance heads to the one scale that suits their held-out examples.
+void scale_logits(const HeadFits& fits, const Model& model, int threads) {
+  std::vector<LabelledLogits> known;
+  for (const FittedHead& fit : fits) {
+    const HeadRunner head(model.config, model.classes.size(), fit.weights, threads);
+    for (const Example* example : fit.held_out) {
+      if (example->label != negative_label)
+        known.push_back({example->label, mean_row(head.observe(example->features).logits)});
+    }
+  }
+  const LogitScale scale = fit_logit_scale(known, model.config.objective.dirichlet);
+  for (const FittedHead& fit : fits) rescale_head(fit.weights, scale.factor, scale.offset);
 }
 
 void check_every_class_trains(const Model& model, const std::string& source) {
@@ -96,69 +86,45 @@ void check_every_class_trains(const Model& model, const std::string& source) {
   }
 }
 
+HeadFits own_head(const Model& model) {
+  FittedHead own = leave_out(model, std::vector<int>(model.examples.size()), no_fold);
+  own.weights = model.weights;
+  return {own};
+}
+
 }  // namespace
 
-NegativesReport refit_head(Model& model, int threads, const std::string& source) {
-  check_every_class_trains(model, source);
-  Config& config = model.config;
-  config.network.head = Head::distance;
+HeadFits fit_heads(const Model& model, int threads, const std::string& source) {
+  const Config& config = model.config;
+  if (config.needs_examples()) check_every_class_trains(model, source);
+  if (!config.network.refits_head()) return own_head(model);
+
   const std::vector<int> folds = folds_of(model);
-  std::set<int> used(folds.begin(), folds.end());
-  used.erase(no_fold);
-
-  std::vector<Trial> trials;
-  Progress progress("Fitting the head", std::ssize(used) + 1);
-  for (int64_t done = 0; const int fold : used) {
-    fit_and_try(model, folds, fold, threads, trials);
-    progress.update(++done);
+  HeadFits fits;
+  for (const int fold : std::set(folds.begin(), folds.end())) {
+    if (fold != no_fold) fits.push_back(leave_out(model, folds, fold));
   }
-  const Weights head = fit_and_try(model, folds, no_fold, threads, trials);
-
-  std::vector<LabelledLogits> known;
-  for (const auto& [example, logits] : trials) {
-    if (example->label != negative_label) known.push_back({example->label, mean_row(logits)});
-  }
-  if (known.empty()) {
+  fits.push_back(leave_out(model, folds, no_fold));
+  const auto tries_a_class = [](const FittedHead& fit) {
+    return std::ranges::any_of(fit.held_out,
+                               [](const Example* example) { return example->label != negative_label; });
+  };
+  if (std::ranges::none_of(fits, tries_a_class)) {
     throw Error(
         "{}: no video can be held out for the threshold; a class needs two videos, or one of at least 4 "
         "seconds",
         source);
   }
-  const LogitScale scale = fit_logit_scale(known, config.objective.evidence);
-  rescale_head(head, scale.factor, scale.offset);
-  for (const auto& [name, tensor] : head) model.weights[name] = tensor;
-  const auto opinion_of = [&](const Tensor& logits) {
-    return combine_views(scale.apply(logits), config.objective.evidence, Averaging::logits);
-  };
 
-  model.thresholds.clear();
-  const auto add_thresholds = [&](std::optional<double> window, bool for_streams) {
-    std::vector<Score> scores;
-    for (const auto& [example, logits] : trials) {
-      if (example->label == negative_label) continue;
-      Score& score = scores.emplace_back(make_score(opinion_of(views_within(logits, window, config.input)),
-                                                    model.classes, model.classes[example->label]));
-      score.split = Role::calibration;
-      score.group = std::to_string(example->group);
-    }
-    // The head runs in fp32, and the precision of the features moves its scores far less than a fold does.
-    for (const Precision precision : {Precision::fp32, Precision::bf16}) {
-      model.thresholds.push_back(
-          make_threshold(precision, window, for_streams ? config.stream_accept() : config.accept, scores));
-      model.thresholds.back().for_streams = for_streams;
-    }
-  };
-  for (const std::optional<double>& window : config.viewing_lengths()) add_thresholds(window, false);
-  add_thresholds(config.stream_seconds(), true);
-  check_threshold(model.thresholds.front());
-
-  NegativesReport report;
-  for (const auto& [example, logits] : trials) {
-    if (example->label != negative_label) continue;
-    ++report.tried;
-    report.rejected += model.thresholds.front().rejects(opinion_of(logits)) ? 1 : 0;
+  const bool measures_distances = config.network.head == heads::distance;
+  Progress progress("Fitting the head", std::ssize(fits));
+  for (int64_t done = 0; FittedHead& fit : fits) {
+    fit.weights = (measures_distances ? fit_distance_head : train_head)(
+        fit.training, static_cast<int>(model.classes.size()), config, threads);
+    progress.update(++done);
   }
-  return report;
+  if (measures_distances) scale_logits(fits, model, threads);
+  return fits;
 }
 
 }  // namespace evact

@@ -57,11 +57,9 @@ void draw_title(const cv::Mat& area, const Status& status, const std::string& na
   draw_text(area, status.trouble.empty() ? name : name + ": " + status.trouble, {8, 57}, 12, faint_ink);
 }
 
-/// On a scale of logarithms: from a hundredth of the threshold to it in the middle, and from there to 1.
+/// The threshold is in the middle, and for evidence the ends are a hundredth of it and a hundred times it.
 void draw_gauge(const cv::Mat& area, const Decision& decision) {
-  const double threshold = std::clamp(decision.threshold, 1e-9, 0.999);
-  const double half_range = std::log(decision.uncertainty > threshold ? 1 / threshold : 100);
-  const double share = (1 + std::log(decision.uncertainty / threshold) / half_range) / 2;
+  const double share = std::min(1.0, (1 - decision.margin / std::log(100)) / 2);
   fill_share(area.rowRange(20, 32), std::max(share, 0.02),
              decision.uncertainty > decision.threshold ? rejected : accepted);
   area({area.cols / 2 - 1, 16, 2, 20}).setTo(ink);

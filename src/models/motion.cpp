@@ -1,42 +1,15 @@
 #include "motion.h"
 
+#include "term.h"
 #include "vit.h"
 
 namespace evact {
 namespace {
 
-/// A value of a graph, on which arithmetic adds nodes.
-struct Term {
-  Graph* graph;
-  Value value;
-
-  Term then(Op op) const { return {graph, graph->add(std::move(op), {value})}; }
-  Term with(Op op, Term other) const { return {graph, graph->add(std::move(op), {value, other.value})}; }
-
-  Term operator+(Term other) const { return with(op::Add{}, other); }
-  Term operator+(double shift) const { return then(op::Shift{shift}); }
-  Term operator-(Term other) const { return with(op::Arithmetic{op::Arithmetic::subtract}, other); }
-  Term operator*(Term other) const { return with(op::Arithmetic{op::Arithmetic::multiply}, other); }
-  Term operator/(Term other) const { return with(op::Arithmetic{op::Arithmetic::divide}, other); }
-
-  Term square() const { return *this * *this; }
-  Term sqrt() const { return then(op::Function{op::Function::sqrt}); }
-  Term log() const { return then(op::Function{op::Function::log}); }
-  Term channel_mean() const { return then(op::Mean{op::Mean::channels}); }
-  Term frame_mean() const { return then(op::Mean{op::Mean::space}); }
-  Term clip_mean() const { return then(op::GlobalAverage{}); }
-  /// The first and the second frames of all neighbouring pairs.
-  Term earlier() const { return then(op::Trim{0, 1}); }
-  Term later() const { return then(op::Trim{1, 0}); }
-};
-
 // Makes the pooling even where nothing moves.
 constexpr double least_weight = 1e-8;
 // Half a grey level, in normalised pixels: less change than this is a codec's noise.
 constexpr double least_change = 0.009;
-
-/// To a mean square of 1.
-Term normalised(Term vector) { return vector / (vector.square().channel_mean() + least_weight).sqrt(); }
 
 /// The weights times each patch's offset from their centre, down and to the right, in units of their spread.
 std::pair<Term, Term> offset_weights(Term weight) {
@@ -83,8 +56,8 @@ Encoder describe_motion_encoder(const NetworkOptions& options) {
     encoder.parts.push_back({graph.channels(vector.value), share, use});
   };
   // What moves, and how; then which of it is above the rest; then how much moves.
-  add_part(normalised((pose * weight).clip_mean()), 1.2, FeaturePart::compared);
-  add_part(normalised((moves * weight).clip_mean()), 1, FeaturePart::compared);
+  add_part((pose * weight).clip_mean().normalised(), 1.2, FeaturePart::compared);
+  add_part((moves * weight).clip_mean().normalised(), 1, FeaturePart::compared);
   add_part((pose * downward).clip_mean(), 0.7, FeaturePart::compared);
   add_part((moves * downward).clip_mean(), 0.5, FeaturePart::compared);
   add_part((energy.clip_mean().sqrt() + least_change).log(), 0.2, FeaturePart::compared);
@@ -93,8 +66,8 @@ Encoder describe_motion_encoder(const NetworkOptions& options) {
   add_part((step * downward).clip_mean(), 0.3, FeaturePart::classified);
   add_part((step * rightward).clip_mean(), 0.3, FeaturePart::classified);
   // Where it happens.
-  add_part(normalised(looks.clip_mean()), 1, FeaturePart::scene);
-  add_part(normalised(Term{&graph, frames.summary}.clip_mean()), 1, FeaturePart::scene);
+  add_part(looks.clip_mean().normalised(), 1, FeaturePart::scene);
+  add_part(Term{&graph, frames.summary}.clip_mean().normalised(), 1, FeaturePart::scene);
   graph.outputs[output::feature] = graph.add(op::Concat{}, vectors);
   return encoder;
 }

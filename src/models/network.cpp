@@ -3,12 +3,16 @@
 #include <algorithm>
 
 #include "debias.h"
+#include "evact/models/ensemble.h"
 #include "layers.h"
 #include "motion.h"
+#include "pyramid.h"
 #include "resnet.h"
 
 namespace evact {
 namespace {
+
+const std::string third_stage = "backbone.layer3";
 
 // These give the feature, and make their last feature maps the evidence maps, the main one first.
 
@@ -54,48 +58,78 @@ Value add_slowfast(Graph& graph, const NetworkOptions& options) {
   return graph.add(op::Concat{}, {fast_feature, slow_feature});
 }
 
-void add_head(Graph& graph, int classes, Head head, double dropout) {
-  const Value feature = graph.outputs.at(output::feature);
-  Value logits = Layers{graph}.classifier(classifier_name, feature, classes, dropout);
-  if (head == Head::distance) {
-    const auto distance = [&](const std::string& name, int64_t centres) {
-      graph.declare({name + ".scale", {graph.channels(feature)}, {}, Parameter::statistic});
-      graph.declare({name + ".centres", {centres, graph.channels(feature)}, {}, Parameter::statistic});
-      return graph.add(op::Distance{name, centres}, {feature});
-    };
-    const Layers add{graph, Parameter::statistic};
-    const Value scene_cost = add.relu(add.linear(scene_cost_name, distance(scene_distance_name, 1), 1, {}));
-    const Value stillness_cost = add.relu(add.linear(stillness_cost_name, feature, 1, {}));
-    for (const Value cost : {distance(distance_name, classes), scene_cost, stillness_cost}) {
-      logits = graph.add(op::Arithmetic{op::Arithmetic::subtract}, {logits, cost});
-    }
+Value add_stages(Graph& graph, const NetworkOptions& options) {
+  ResNetPathway resnet(graph, "backbone.", options, options.backbone == Backbone::tpn);
+  Value x = resnet.stem(Graph::input, 1, 1);
+  for (int stage = 1; stage <= 4; ++stage) x = resnet.stage(stage, x);
+  graph.evidence_maps = {x};
+  return x;
+}
+
+Value add_tsm(Graph& graph, NetworkOptions options) {
+  options.stem_kernel = 1;
+  options.temporal_kernels.fill({1});
+  const Value frames = graph.add(op::Mean{op::Mean::space}, {add_stages(graph, options)});
+  // The reference classifies each frame, under a dropout of its own, and averages the logits. The classifier
+  // is linear, so the average can come first.
+  return graph.add(op::GlobalAverage{}, {graph.add(op::Dropout{options.dropout}, {frames})});
+}
+
+Value add_tpn(Graph& graph, const NetworkOptions& options) {
+  const Value fourth = add_stages(graph, options);
+  return graph.add(op::GlobalAverage{}, {add_temporal_pyramid(graph, graph.outputs.at(third_stage), fourth)});
+}
+
+Value add_resnet(Graph& graph, const NetworkOptions& options) {
+  switch (options.backbone) {
+    case Backbone::slowfast: return add_slowfast(graph, options);
+    case Backbone::tsm: return add_tsm(graph, options);
+    case Backbone::tpn: return add_tpn(graph, options);
+    default: return add_i3d(graph, options);
   }
-  graph.outputs[output::logits] = logits;
+}
+
+void add_head(Graph& graph, int classes, const NetworkOptions& options) {
+  Value feature = graph.outputs.at(output::feature);
+  // A distance head has this folded into its weights.
+  if (options.is_frozen() && options.head != heads::distance)
+    feature = Layers{graph}.standardise(head_input_name, feature);
+  graph.outputs[output::embedding] = feature;
+  const double dropout = options.backbone == Backbone::tsm ? 0 : options.dropout;
+  graph.outputs[output::logits] = options.head->describe({graph, feature, classes, options, dropout});
 }
 
 }  // namespace
 
 Encoder describe_encoder(const NetworkOptions& options) {
   if (options.backbone == Backbone::vit) return describe_motion_encoder(options);
+  if (options.members > 1) return describe_members(options);
   Encoder encoder;
-  Graph& graph = encoder.graph;
-  graph.outputs[output::feature] =
-      options.backbone == Backbone::i3d ? add_i3d(graph, options) : add_slowfast(graph, options);
+  encoder.graph.outputs[output::feature] = add_resnet(encoder.graph, options);
   encoder.parts = {{encoder.channels()}};
   return encoder;
 }
 
-Graph describe_head(int64_t channels, int classes, Head head) {
+Graph describe_head(const NetworkOptions& options, int64_t channels, int classes) {
   Graph graph(channels);
   graph.outputs[output::feature] = Graph::input;
-  add_head(graph, classes, head, 0);
+  add_head(graph, classes, options);
+  graph.outputs[output::feature] = graph.outputs.at(output::embedding);
   return graph;
 }
 
-Graph describe_network(const NetworkOptions& options, int classes, const DebiasBranches& debias) {
+Graph describe_network(const NetworkOptions& options, int classes) {
   Graph graph = describe_encoder(options).graph;
-  add_head(graph, classes, options.head, options.dropout);
-  if (debias.enabled) add_debias_branches(graph, graph.evidence_maps.front(), classes, debias);
+  add_head(graph, classes, options);
+  return graph;
+}
+
+Graph describe_for_training(const NetworkOptions& options, int classes, const DebiasBranches& debias) {
+  Graph graph = describe_network(options.for_fine_tuning(), classes);
+  const bool is_tpn = options.backbone == Backbone::tpn;
+  const Value tapped = is_tpn ? graph.outputs.at(third_stage) : graph.evidence_maps.front();
+  if (is_tpn) add_auxiliary_head(graph, tapped, classes, options.dropout);
+  if (debias.enabled) add_debias_branches(graph, tapped, classes, debias);
   return graph;
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "evact/core/error.h"
+#include "evact/models/heads.h"
 #include "evact/models/parameters.h"
 
 namespace evact {
@@ -15,7 +16,8 @@ bool contains(std::string_view text, std::string_view part) {
 }
 
 bool is_training_only(std::string_view name) {
-  return name == examples_name || is_debias_parameter(name) || name.ends_with(".num_batches_tracked");
+  return name == examples_name || is_score_statistic(name) || is_training_parameter(name) ||
+         name.ends_with(".num_batches_tracked");
 }
 
 /// Hands out stored tensors, and notices those that nobody asked for.
@@ -63,8 +65,9 @@ class Stock {
 /// torchvision's name for a parameter, or nothing where an image network has no counterpart.
 std::optional<std::string> image_network_name(std::string name) {
   if (!name.starts_with("backbone.") || contains(name, "fast_path.") || contains(name, "_lateral")) return {};
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 8> renamings{{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> renamings{{
       {"backbone.", ""},
+      {".net.", "."},
       {"slow_path.", ""},
       {"downsample.conv.", "downsample.0."},
       {"downsample.bn.", "downsample.1."},
@@ -111,7 +114,7 @@ Tensor inflate(const Tensor& flat, const Shape& shape, Inflation inflation) {
 
 Weights take_image_network(const Graph& graph, Stock& stock, Inflation inflation) {
   Weights weights;
-  for (const auto& [name, shape, init, role] : graph.parameters) {
+  for (const auto& [name, shape, init, role, unit_rows] : graph.parameters) {
     const auto image_name = image_network_name(name);
     if (!image_name) continue;
     if (contains(name, "slow_path.layer1.0.downsample") && !stock.has(*image_name)) {
@@ -121,7 +124,7 @@ Weights take_image_network(const Graph& graph, Stock& stock, Inflation inflation
       for (int64_t channel = 0; channel < shape[0]; ++channel) kernel.row(channel)[channel] = 1;
       continue;
     }
-    if (shape.size() == 1) {
+    if (shape.size() < 5) {
       weights[name] = stock.take(*image_name, shape);
     } else {
       const Shape flat{shape[0], shape[1] - lateral_channels(graph, name), shape[3], shape[4]};
@@ -135,7 +138,7 @@ Weights take_image_network(const Graph& graph, Stock& stock, Inflation inflation
 Weights take_transformer(const Graph& graph, Stock& stock) {
   constexpr std::string_view prefix = "backbone.";
   Weights weights;
-  for (const auto& [name, shape, init, role] : graph.parameters) {
+  for (const auto& [name, shape, init, role, unit_rows] : graph.parameters) {
     if (name.starts_with(prefix)) weights[name] = stock.take(name.substr(prefix.size()), shape);
   }
   stock.check_used("embeddings.mask_token");
@@ -167,11 +170,13 @@ Weights take_pretrained(const Graph& graph, const Weights& stored, Inflation inf
   if (stock.has("embeddings.cls_token")) return take_transformer(graph, stock);
   if (stock.has("conv1.weight")) return take_image_network(graph, stock, inflation);
   Weights weights;
-  for (const auto& [name, shape, init, role] : graph.parameters) {
-    if (!name.starts_with("backbone.")) {
+  for (const auto& [name, shape, init, role, unit_rows] : graph.parameters) {
+    if (!is_backbone_parameter(name)) {
       if (!keep_heads || !stock.has(name)) continue;
       const Shape& found = stock.shape(name);
-      if (contains(name, "fc") && found.size() == shape.size() && found[0] != shape[0]) continue;
+      if ((contains(name, "fc") || is_head_parameter(name)) && found.size() == shape.size() &&
+          found[0] != shape[0])
+        continue;
     }
     weights[name] = stock.take(name, shape);
   }
@@ -187,7 +192,11 @@ std::optional<int> debias_kernel(const Weights& stored) {
 }
 
 int count_classes(const Weights& stored, std::string_view source) {
-  return static_cast<int>(Stock(stored, source).take("cls_head.fc_cls.bias").size());
+  Stock stock(stored, source);
+  for (const std::string& name : {bayesian_name + ".bias_mu", std::string("cls_head.fc_centers.weight")}) {
+    if (stock.has(name) && !stock.shape(name).empty()) return static_cast<int>(stock.shape(name)[0]);
+  }
+  return static_cast<int>(stock.take(classifier_name + ".bias").size());
 }
 
 }  // namespace evact

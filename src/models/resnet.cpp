@@ -9,7 +9,10 @@ std::string stage_name(int number) { return number == 0 ? "conv1" : "layer" + st
 
 Layers ResNetPathway::layers(int number) const {
   const bool frozen = number <= options_.frozen_stages;
-  return {graph_, frozen ? Parameter::frozen : Parameter::learned, frozen || options_.fixed_batch_norm};
+  return {.graph = graph_,
+          .role = frozen ? Parameter::frozen : Parameter::learned,
+          .fixed_statistics = frozen || options_.fixed_batch_norm,
+          .flat_kernels = options_.backbone == Backbone::tsm};
 }
 
 Value ResNetPathway::named(const std::string& part, Value value) {
@@ -41,13 +44,19 @@ Value ResNetPathway::block(int number, int index, Value x) {
   const int64_t time = kernels[index % kernels.size()];
   const double last_scale = zero_residuals_ ? 0 : 1;
 
+  const auto first_unit = [&](const Window& window) {
+    const bool shifts = options_.backbone == Backbone::tsm;
+    const op::Conv conv{name + (shifts ? ".conv1.conv.net" : ".conv1.conv"), width, window};
+    return add.relu(add.norm(name + ".conv1", add.conv(conv, shifts ? graph_.add(op::TimeShift{}, {x}) : x)));
+  };
+
   Value y = x;
   if (options_.block == Block::bottleneck) {
-    y = add.conv_norm_relu(name + ".conv1", y, width, padded({time, 1, 1}));
+    y = first_unit(padded({time, 1, 1}));
     y = add.conv_norm_relu(name + ".conv2", y, width, padded({1, 3, 3}, {1, stride, stride}));
     y = add.norm(name + ".conv3", add.conv(name + ".conv3", y, 4 * width, {}), last_scale);
   } else {
-    y = add.conv_norm_relu(name + ".conv1", y, width, padded({time, 3, 3}, {1, stride, stride}));
+    y = first_unit(padded({time, 3, 3}, {1, stride, stride}));
     y = add.norm(name + ".conv2", add.conv(name + ".conv2", y, width, padded({1, 3, 3})), last_scale);
   }
   if (stride > 1 || graph_.channels(x) != graph_.channels(y)) {

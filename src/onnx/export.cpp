@@ -2,6 +2,7 @@
 
 #include <format>
 
+#include "evact/core/console.h"
 #include "evact/core/json.h"
 #include "evact/recognition/recogniser.h"
 #include "translate.h"
@@ -28,16 +29,21 @@ void write_decision(OnnxBuilder& onnx, const Name& view_logits, const Model& mod
   const OnnxBuilder::Attributes flat{{"keepdims", int64_t{0}}};
   const Name precise = onnx.node("Cast", {view_logits}, {{"to", int64_t{OnnxBuilder::float64}}});
   const Name logits = onnx.node("ReduceMean", {precise, onnx.integers({0})}, flat);
-  const Name alpha =
-      onnx.node("Add", {write_evidence(onnx, logits, model.config.objective.evidence), onnx.precise(1)});
+  const auto [evidence, prior] = model.config.objective.dirichlet;
+  const Name alpha = onnx.node("Add", {write_evidence(onnx, logits, evidence), onnx.precise(prior)});
   const Name strength = onnx.node("ReduceSum", {alpha}, flat);
-  const Name uncertainty = onnx.node("Div", {onnx.precise(static_cast<double>(classes)), strength});
+  const Name uncertainty = onnx.node("Div", {onnx.precise(prior * static_cast<double>(classes)), strength});
   const Name best = onnx.node("ArgMax", {logits}, flat);
   const Name unknown = onnx.node("Greater", {uncertainty, onnx.precise(threshold)});
 
-  onnx.output("probabilities", onnx.node("Div", {alpha, strength}), OnnxBuilder::float32, {classes});
-  onnx.output("uncertainty", uncertainty, OnnxBuilder::float64, {});
-  onnx.output("label", onnx.node("Where", {unknown, onnx.integer(-1), best}), OnnxBuilder::int64, {});
+  if (model.config.score.kind == evidential_score) {
+    onnx.output("probabilities", onnx.node("Div", {alpha, strength}), OnnxBuilder::float32, {classes});
+    onnx.output("uncertainty", uncertainty, OnnxBuilder::float64, {});
+    onnx.output("label", onnx.node("Where", {unknown, onnx.integer(-1), best}), OnnxBuilder::int64, {});
+  } else {
+    warn(std::format("the file gives logits and best_guess but no label, because it cannot hold the score {}",
+                     model.config.score.kind.name()));
+  }
   onnx.output("best_guess", best, OnnxBuilder::int64, {});
   onnx.output("logits", view_logits, OnnxBuilder::float32, {"views", classes});
 }

@@ -72,23 +72,23 @@ struct Translator {
     return {onnx.node(type, inputs, attributes), as_it_comes()};
   }
 
-  Written slide(const std::string& type, const Window& window, std::vector<Name> weights = {}) const {
+  Written slide(const std::string& type, const Window& window, std::vector<Name> weights = {},
+                OnnxBuilder::Attributes attributes = {}) const {
     const auto [t, h, w] = window.padding;
     weights.insert(weights.begin(), input(Order::channels_first));
-    return {onnx.node(type, weights,
-                      {{"kernel_shape", list(window.kernel)},
+    attributes.insert({{"kernel_shape", list(window.kernel)},
                        {"strides", list(window.stride)},
-                       {"pads", Shape{t, h, w, t, h, w}}}),
-            Order::channels_first};
+                       {"pads", Shape{t, h, w, t, h, w}}});
+    return {onnx.node(type, weights, attributes), Order::channels_first};
   }
 
   Written operator()(const op::Conv& conv) const {
     const auto [t, h, w] = conv.window.kernel;
-    const Shape shape{conv.channels, network.graph.channels(node.inputs.front()), t, h, w};
+    const Shape shape{conv.channels, network.graph.channels(node.inputs.front()) / conv.groups, t, h, w};
     std::vector<Name> weights{
         onnx.weight(conv.name + ".weight", stored(conv.name + ".weight").reshaped(shape))};
     if (conv.has_bias) weights.push_back(weight(conv.name + ".bias"));
-    return slide("Conv", conv.window, weights);
+    return slide("Conv", conv.window, weights, {{"group", conv.groups}});
   }
   Written operator()(const op::MaxPool& pool) const { return slide("MaxPool", pool.window); }
   Written operator()(const op::AveragePool& pool) const { return slide("AveragePool", pool.window); }
@@ -116,7 +116,23 @@ struct Translator {
   }
 
   Written operator()(const op::Shift& shift) const {
-    return {onnx.node("Add", {last(), onnx.single(shift.amount)})};
+    return {onnx.node("Add",
+                      {shift.factor == 1 ? last() : times(last(), shift.factor), onnx.single(shift.amount)})};
+  }
+  Written operator()(const op::Standardise& vector) const {
+    return {onnx.node(
+        "Mul", {onnx.node("Sub", {last(), weight(vector.name + ".mean")}), weight(vector.name + ".scale")})};
+  }
+
+  Written operator()(const op::TimeShift& /*shift*/) const {
+    const int64_t moved = op::TimeShift::moved(node.channels);
+    const Name x = input(Order::channels_first);
+    const auto padded = [&](int64_t first) {
+      return onnx.node("Pad",
+                       {slice(x, 1, first, first + moved), onnx.integers({0, 0, 1, 0, 0, 0, 0, 1, 0, 0})});
+    };
+    return {join({slice(padded(0), 2, 2), slice(padded(moved), 2, 0, -2), slice(x, 1, 2 * moved)}, 1),
+            Order::channels_first};
   }
   Written operator()(const op::Mean& over) const {
     return {mean(last(), over.over == op::Mean::channels ? Shape{4} : Shape{2, 3})};
@@ -138,8 +154,10 @@ struct Translator {
   }
 
   Written operator()(const op::Linear& linear) const {
-    const Name kernel = onnx.weight(linear.name + ".weight", transposed(stored(linear.name + ".weight")));
-    return {onnx.node("Add", {onnx.node("MatMul", {last(), kernel}), weight(linear.name + ".bias")})};
+    const std::string name = linear.name + ".weight" + linear.suffix;
+    const Name product = onnx.node("MatMul", {last(), onnx.weight(name, transposed(stored(name)))});
+    return {linear.has_bias ? onnx.node("Add", {product, weight(linear.name + ".bias" + linear.suffix)})
+                            : product};
   }
 
   Written operator()(const op::Distance& distance) const {

@@ -15,7 +15,7 @@ std::vector<Rows> groups_of(const Rows& rows) {
   std::vector<Rows> groups;
   std::map<std::string, size_t> positions;
   for (const Score* row : rows) {
-    const std::string key = row->group.empty() ? row->video.substr(0, row->video.rfind("#t=")) : row->group;
+    const std::string key = row->group_key();
     const size_t position = key.empty() ? groups.size() : positions.emplace(key, groups.size()).first->second;
     if (position == groups.size()) groups.emplace_back();
     groups[position].push_back(row);

@@ -3,14 +3,17 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "calibration.h"
+#include "evact/core/console.h"
 #include "evact/core/error.h"
 #include "evact/core/json.h"
 #include "evact/core/text.h"
 #include "evact/openset/intervals.h"
 #include "evact/openset/roc.h"
 #include "open_f1.h"
+#include "selective.h"
 
 namespace evact {
 namespace {
@@ -92,6 +95,33 @@ Json ranking_metrics(const Rows& known, const Rows& unknown, const Rule& rule, i
           {"fpr95", averaged(&RocCurve::fpr_at_tpr, 0.95)},
           {"fpr95_nearest", averaged(&RocCurve::fpr_nearest_tpr, 0.95)},
           {"tpr_at_fpr10", averaged(&RocCurve::tpr_nearest_fpr, 0.10)}};
+}
+
+Json selective_metrics(const Rows& known, const Rows& unknown, const Rule& rule) {
+  RiskCurve curve;
+  for (size_t i = 0; const double score : rule.values(known))
+    curve.add(score, is_correct(*known[i++]) ? RiskCurve::right : RiskCurve::wrong);
+  for (const double score : rule.values(unknown)) curve.add(score, RiskCurve::unknown);
+  return {{"oscr", unknown.empty() ? Json() : Json(curve.oscr())},
+          {"aurc", curve.aurc()},
+          {"excess_aurc", curve.excess_aurc()}};
+}
+
+/// The unknown videos' classes that are named like one that the model knows.
+std::set<std::string> counted_overlap(const std::vector<Score>& scores) {
+  std::set<std::string> known;
+  std::set<std::string> unknown;
+  for (const Score& score : scores) {
+    (score.split == Role::unknown ? unknown : known).insert(score.label);
+    known.insert(score.predicted);
+  }
+  std::set<std::string> actions;
+  for (const std::string& name : known) actions.insert(action_key(name));
+  // Every list numbers its classes from the start, so equal numbers mean nothing.
+  std::erase_if(unknown, [&](const std::string& name) {
+    return name.empty() || parse_number(name) || !actions.contains(action_key(name));
+  });
+  return unknown;
 }
 
 Json threshold_metrics(const Rows& known, const Rows& unknown, const Rule& rule) {
@@ -198,6 +228,7 @@ Json intervals_of(const Rows& known, const Rows& unknown, const Rule& rule) {
 Json open_set_metrics(const Rows& known, const Rows& unknown, const Rule& rule, int parts) {
   Json metrics{{"unknown_videos", unknown.size()}};
   metrics.update(ranking_metrics(known, unknown, rule, parts));
+  metrics.update(selective_metrics(known, unknown, rule));
   metrics.update(threshold_metrics(known, unknown, rule));
   metrics.update(calibration_metrics(known, unknown, rule));
   metrics.update(f1_metrics(known, unknown, rule));
@@ -240,6 +271,10 @@ Json compute_metrics(const std::vector<Score>& scores, const MetricOptions& opti
   metrics.update(closed);
   metrics.update(open_set_metrics(known, unknown, rule, options.unknown_parts));
 
+  metrics["known_uncertainty"] = or_null(mean(known, &Score::uncertainty));
+  metrics["counted_overlap"] = counted_overlap(scores);
+  if (!options.in_full) return metrics;
+
   metrics["reliability"] = reliability_of(known);
   metrics["intervals"] = intervals_of(known, unknown, rule);
 
@@ -254,11 +289,13 @@ Json compute_metrics(const std::vector<Score>& scores, const MetricOptions& opti
 }
 
 std::string summarise_metrics(const Json& metrics) {
-  constexpr std::array<std::pair<const char*, const char*>, 8> lines{{
+  constexpr std::array<std::pair<const char*, const char*>, 10> lines{{
       {"closed_set_accuracy", "Closed-set accuracy"},
       {"auroc", "AUROC"},
       {"aupr", "AUPR"},
       {"fpr95", "FPR at 95% TPR"},
+      {"oscr", "OSCR"},
+      {"aurc", "AURC"},
       {"known_accepted", "Known accepted"},
       {"unknown_rejected", "Unknown rejected"},
       {"balanced_accuracy_at_threshold", "Balanced accuracy (DEAR's \"AUC\")"},
@@ -276,6 +313,8 @@ std::string summarise_metrics(const Json& metrics) {
     }
     text += '\n';
   }
+  if (const std::vector<std::string> overlap = metrics["counted_overlap"]; !overlap.empty())
+    text += printable("Counted as unknown, though named like known classes: " + join(overlap)) + "\n";
   return text;
 }
 

@@ -6,11 +6,12 @@
 
 #include "evact/core/csv.h"
 #include "evact/core/error.h"
+#include "evact/core/text.h"
 
 namespace evact {
 namespace {
 
-std::string number_text(const std::optional<double>& value) { return value ? std::format("{}", *value) : ""; }
+constexpr std::array part_names{"total_uncertainty", "aleatoric_uncertainty", "epistemic_uncertainty"};
 
 Score parse_score(const CsvTable& table, const CsvRow& row) {
   const std::string split = table.text(row, "split");
@@ -38,11 +39,21 @@ Score parse_score(const CsvTable& table, const CsvRow& row) {
 
 }  // namespace
 
+std::vector<std::pair<std::string, double>> named_parts(const Decomposition& parts) {
+  std::vector<std::pair<std::string, double>> named;
+  for (size_t i = 0; const std::optional<double>& part : {parts.total, parts.aleatoric, parts.epistemic}) {
+    if (part) named.emplace_back(part_names[i], *part);
+    ++i;
+  }
+  return named;
+}
+
 Score make_score(const Opinion& opinion, const std::vector<std::string>& classes, const std::string& label) {
   Score score{.label = label,
               .predicted = classes[opinion.best()],
               .confidence = opinion.confidence(),
-              .uncertainty = opinion.uncertainty};
+              .uncertainty = opinion.uncertainty,
+              .parts = opinion.parts};
   const auto truth = std::ranges::find(classes, label) - classes.begin();
   if (truth == std::ssize(classes)) return score;
   score.label_rank = std::ranges::find(opinion.ranking, truth) - opinion.ranking.begin() + 1;
@@ -66,13 +77,16 @@ std::string describe_decision(const Opinion& opinion, const std::vector<std::str
 }
 
 std::string to_csv(const std::vector<Score>& scores) {
-  std::string text = csv_line({"video", "split", "label", "predicted", "confidence", "uncertainty", "source",
-                               "group", "label_rank", "label_probability", "brier"});
+  std::string text =
+      csv_line({"video", "split", "label", "predicted", "confidence", "uncertainty", "source", "group",
+                "label_rank", "label_probability", "brier", part_names[0], part_names[1], part_names[2]});
   for (const Score& score : scores) {
-    text += csv_line({score.video, std::string(magic_enum::enum_name(score.split)), score.label,
-                      score.predicted, number_text(score.confidence), number_text(score.uncertainty),
-                      score.source, score.group, number_text(score.label_rank),
-                      number_text(score.label_probability), number_text(score.brier)});
+    text +=
+        csv_line({score.video, std::string(magic_enum::enum_name(score.split)), score.label, score.predicted,
+                  number_text(score.confidence), number_text(score.uncertainty), score.source, score.group,
+                  number_text(score.label_rank), number_text(score.label_probability),
+                  number_text(score.brier), number_text(score.parts.total),
+                  number_text(score.parts.aleatoric), number_text(score.parts.epistemic)});
   }
   return text;
 }

@@ -23,7 +23,9 @@ void calibrate(Model& model, const Dataset& known, Role role, const ClipLoader& 
     Recogniser recogniser(model, loader, {precision, compute.threads});
     const size_t whole = thresholds.size();
     for (const std::optional<double>& window : config.viewing_lengths()) {
-      ScoredSet set = recogniser.score(known, role, {.views = config.open_set_views, .window = window});
+      ScoredSet set = recogniser.score(
+          known, role,
+          {.views = config.open_set_views, .window = window, .of_training_videos = role == Role::train});
       if (set.scores.empty() && window) continue;
       if (set.scores.empty())
         throw Error("{}: no readable video is left to fit a threshold on", known.source);

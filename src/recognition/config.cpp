@@ -47,6 +47,8 @@ void visit_keys(ConfigType& c, Visit field) {
   field("network.dropout", c.network.dropout, below_one);
   field("network.frozen_stages", c.network.frozen_stages, {-1, 4});
   field("network.fixed_batch_norm", c.network.fixed_batch_norm);
+  field("network.members", c.network.members, {1, 16});
+  field("network.projector", c.network.projector, {1, 16384});
   field("network.layers", c.network.layers, {1, 48});
   field("network.heads", c.network.heads, {1, 64});
   field("network.patch", c.network.patch, {2, 64});
@@ -81,12 +83,24 @@ void visit_keys(ConfigType& c, Visit field) {
   visit_views("views.closed_set", c.closed_set_views, field);
   visit_views("views.open_set", c.open_set_views, field);
 
-  field("loss.evidence", c.objective.evidence);
+  field("loss.evidence", c.objective.dirichlet.evidence);
+  field("loss.prior_weight", c.objective.dirichlet.prior_weight, {0, 100});
   field("loss.type", c.objective.loss);
   field("loss.kl", c.objective.kl);
   field("loss.euc", c.objective.euc);
   field("loss.annealing", c.objective.annealing);
   field("loss.annealing_start", c.objective.annealing_start, {1e-9, 1});
+  field("loss.rival_weight", c.objective.rival_weight, {0.01, 100});
+  field("loss.fisher_weight", c.objective.fisher_weight, not_negative);
+  field("loss.bayes_weight", c.objective.bayes_weight, not_negative);
+
+  field("score.type", c.score.kind);
+  field("score.measure", c.score.measure);
+  field("score.samples", c.score.samples, {2, 100});
+  field("score.neighbours", c.score.neighbours, {0, 1e6});
+  field("score.dimensions", c.score.dimensions, {0, 1e6});
+  field("score.percentile", c.score.percentile, {0, 95});
+  field("score.ridge", c.score.ridge, {1e-6, 1e3});
 
   field("ced.enabled", c.debias.enabled);
   field("ced.temporal_kernel", c.debias.temporal_kernel, {1, 15});
@@ -107,6 +121,10 @@ void visit_keys(ConfigType& c, Visit field) {
   field("optimiser.decay_all", c.optimiser.decay_all);
   field("optimiser.clip", c.optimiser.clip, not_negative);
   field("optimiser.average_decay", c.optimiser.average_decay, below_one);
+  field("optimiser.bias_rate_factor", c.optimiser.bias_rate_factor, not_negative);
+  field("optimiser.fast_layers", c.optimiser.fast_layers);
+  field("optimiser.fast_layer_factor", c.optimiser.fast_layer_factor, not_negative);
+  field("optimiser.spectral_bound", c.optimiser.spectral_bound, not_negative);
 
   field("schedule.type", c.schedule.kind);
   field("schedule.epochs", c.schedule.epochs, count);
@@ -123,6 +141,8 @@ void visit_keys(ConfigType& c, Visit field) {
   field("head.foreign_scene_weight", c.head.foreign_scene_weight, {0, 100});
   field("head.folds", c.head.folds, {2, 100});
   field("head.stored_videos", c.head.stored_videos, {0, 1e6});
+  field("head.rate", c.head.rate, not_negative);
+  field("head.scene_weight", c.head.scene_weight, {0, 100});
 
   field("train.epochs", c.epochs, count);
   field("train.batch", c.batch, {1, 4096});
@@ -137,12 +157,27 @@ void visit_keys(ConfigType& c, Visit field) {
   field("allow_bf16", c.allow_bf16);
 }
 
+template <class Type>
+concept IsChoice = requires { Type::all(); };
+
+/// All values of an enumeration or a Choice, with their names.
+template <class Type>
+std::vector<std::pair<Type, std::string_view>> entries() {
+  std::vector<std::pair<Type, std::string_view>> named;
+  if constexpr (IsChoice<Type>) {
+    for (const auto& [name, kind] : Type::all()) named.emplace_back(Type(name), name);
+  } else {
+    std::ranges::copy(magic_enum::enum_entries<Type>(), std::back_inserter(named));
+  }
+  return named;
+}
+
 /// Reads one value. The message of what it throws completes "KEY must be ...".
 template <class Type>
 void read_value(const Json& json, Type& value, Range range) {
-  if constexpr (std::is_enum_v<Type>) {
+  if constexpr (std::is_enum_v<Type> || IsChoice<Type>) {
     std::vector<std::string> names;
-    for (const auto& [choice, name] : magic_enum::enum_entries<Type>()) {
+    for (const auto& [choice, name] : entries<Type>()) {
       names.emplace_back(name);
       if (!json.is_string() || name_key(json.get<std::string>()) != name_key(name)) continue;
       value = choice;
@@ -178,6 +213,8 @@ struct KeyWriter {
   void operator()(const std::string& key, const Type& value, Range /*range*/ = {}) const {
     if constexpr (std::is_enum_v<Type>) {
       keys[key] = magic_enum::enum_name(value);
+    } else if constexpr (IsChoice<Type>) {
+      keys[key] = value.name();
     } else {
       keys[key] = value;
     }
@@ -234,10 +271,6 @@ void apply_keys(Config& config, const Json& object, const std::string& prefix, c
   }
 }
 
-void require(bool holds, std::string_view message) {
-  if (!holds) throw Error("the config does not fit together: {}", message);
-}
-
 }  // namespace
 
 Json to_json(const Config& config) {
@@ -264,47 +297,6 @@ std::vector<std::string> differing_keys(const Config& a, const Config& b) {
     if (value != second[key]) keys.push_back(key);
   }
   return keys;
-}
-
-void validate(const Config& config) {
-  const auto is_odd = [](int kernel) { return kernel % 2 == 1; };
-  require(is_odd(config.network.stem_kernel), "network.stem_kernel must be odd");
-  for (const std::vector<int>& kernels : config.network.temporal_kernels) {
-    require(!kernels.empty() && std::ranges::all_of(kernels, is_odd),
-            "each list in network.temporal_kernels needs odd numbers");
-  }
-  require(!config.augment.scales.empty(), "augment.scales needs at least one scale");
-  require(config.debias.shuffled_branch || config.debias.frame_branch,
-          "keep ced.shuffled_branch or ced.frame_branch; ced.enabled=false switches all of CED off");
-  require(config.schedule.kind != ScheduleKind::cosine || config.epochs <= config.schedule.epochs,
-          "a cosine schedule ends at rate 0, so raise schedule.epochs to train.epochs");
-  for (const Views* views : {&config.validation_views, &config.closed_set_views, &config.open_set_views}) {
-    require(views->crops == Crops::whole || views->size <= config.input.short_side,
-            "the size of every view must be at most input.short_side");
-  }
-  const NetworkOptions& network = config.network;
-  if (network.is_frozen()) {
-    require(network.head == Head::distance && !config.debias.enabled &&
-                config.threshold_source == ThresholdSource::held_out,
-            "the vit backbone needs network.head=distance, ced.enabled=false and threshold.fit_on=held_out; "
-            "start from --config default");
-    require(network.width % network.heads == 0, "network.heads must divide network.width");
-    require(config.input.shortest_clip != 1, "the vit backbone needs an input.shortest_clip of at least 2");
-  } else {
-    require(network.width <= 256, "the width of a ResNet is at most 256; start from --config quick");
-    require(network.head == Head::linear || config.threshold_source == ThresholdSource::held_out,
-            "a distance head needs threshold.fit_on=held_out");
-  }
-  try {
-    describe_network(config.network, 2, config.debias)
-        .shapes(
-            {1, Graph::input_channels, config.input.clip_length, config.augment.size, config.augment.size});
-  } catch (const Error& error) {
-    require(
-        false,
-        std::format("{}; raise input.clip_length, or lower network.temporal_strides or ced.temporal_kernel",
-                    error.what()));
-  }
 }
 
 }  // namespace evact

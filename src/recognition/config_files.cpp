@@ -15,26 +15,7 @@ constexpr int max_nesting = 16;
 
 const std::map<std::string, std::string_view>& built_in() {
   static const std::map<std::string, std::string_view> configs{
-      {
-          "default",
-#include "embedded/default.json.inc"
-      },
-      {
-          "dear-i3d",
-#include "embedded/dear-i3d.json.inc"
-      },
-      {
-          "dear-slowfast",
-#include "embedded/dear-slowfast.json.inc"
-      },
-      {
-          "demo",
-#include "embedded/demo.json.inc"
-      },
-      {
-          "quick",
-#include "embedded/quick.json.inc"
-      },
+#include "embedded/configs.inc"
   };
   return configs;
 }
@@ -52,7 +33,10 @@ Json parse_json(std::string_view text, const std::string& source) {
   }
 }
 
-Config load(const std::string& name, const fs::path& folder, int depth) {
+/// Gathers the "compare" objects of the chain of bases in `experiment`. `new_base` replaces the first base
+/// that has none.
+Config load(const std::string& name, const fs::path& folder, int depth, Json& experiment,
+            const std::string& new_base) {
   if (depth > max_nesting) throw Error("{}: its chain of \"base\" keys never ends", name);
   const bool is_built_in = built_in().contains(name);
   const fs::path path = folder / name;
@@ -63,14 +47,21 @@ Config load(const std::string& name, const fs::path& folder, int depth) {
   }
   const std::string source = is_built_in ? name : path.string();
   Json keys = parse_json(is_built_in ? built_in().at(name) : read_text(path), source);
+  if (!new_base.empty() && !keys.contains("compare")) return load(new_base, {}, depth + 1, experiment, "");
 
   Config config;
   if (keys.contains("base")) {
     if (!keys["base"].is_string()) throw Error("{}: 'base' must be the name of a config", source);
-    config = load(keys["base"], path.parent_path(), depth + 1);
+    config = load(keys["base"], path.parent_path(), depth + 1, experiment, new_base);
     keys.erase("base");
   } else if (!is_built_in) {
-    config = load("default", {}, depth + 1);
+    config = load("default", {}, depth + 1, experiment, new_base);
+  }
+  if (keys.contains("compare")) {
+    if (!keys["compare"].is_object())
+      throw Error("{}: 'compare' must be an object, in curly brackets", source);
+    experiment.update(keys["compare"], /*merge_objects=*/true);
+    keys.erase("compare");
   }
   apply_json(config, keys, source);
   return config;
@@ -78,7 +69,16 @@ Config load(const std::string& name, const fs::path& folder, int depth) {
 
 }  // namespace
 
-Config load_config(const std::string& name_or_path) { return load(name_or_path, {}, 0); }
+Config load_config(const std::string& name_or_path) {
+  Json unused;
+  return load(name_or_path, {}, 0, unused, "");
+}
+
+std::pair<Config, Json> load_experiment_config(const std::string& name_or_path, const std::string& base) {
+  Json experiment = Json::object();
+  Config config = load(name_or_path, {}, 0, experiment, base);
+  return {std::move(config), std::move(experiment)};
+}
 
 void apply_setting(Config& config, const std::string& setting) {
   const size_t equals = setting.find('=');
@@ -87,7 +87,11 @@ void apply_setting(Config& config, const std::string& setting) {
   const std::string text = setting.substr(equals + 1);
   Json value = text;
   if (Json::accept(lower(text))) value = parse_json(Json::accept(text) ? text : lower(text), "--set");
-  apply_json(config, Json::object({{key, value}}), "--set");
+  try {
+    apply_json(config, Json::object({{key, value}}), "--set");
+  } catch (const Error& error) {
+    throw UsageError("{}", error.what());
+  }
 }
 
 }  // namespace evact

@@ -4,6 +4,7 @@
 
 #include <magic_enum/magic_enum.hpp>
 
+#include "evact/core/console.h"
 #include "evact/core/json.h"
 #include "evact/core/prefetcher.h"
 #include "evact/core/sha256.h"
@@ -18,7 +19,7 @@ namespace {
 constexpr std::string_view feature_version = "1";
 
 std::string digest_of(const Model& model, const Graph& encoder, Precision precision) {
-  const auto config = to_json(model.config);
+  const auto config = to_json({.network = model.config.network.for_encoding(), .input = model.config.input});
   Sha256 digest;
   digest.add(feature_version).add(magic_enum::enum_name(precision));
   digest.add(json_text(config["network"])).add(json_text(config["input"]));
@@ -39,7 +40,8 @@ VideoEncoder::VideoEncoder(const Model& model, const ClipLoader& loader, const C
     : loader_(loader), threads_(compute.threads) {
   const Graph graph = describe_encoder(model.config.network).graph;
   runner_ = make_engine(graph, model.weights, compute);
-  if (caching == Caching::on && model.config.network.is_frozen()) cache_ = FeatureCache::from_environment();
+  if (caching == Caching::always || (caching == Caching::on && model.config.network.is_frozen()))
+    cache_ = FeatureCache::from_environment();
   if (cache_) digest_ = digest_of(model, graph, compute.precision);
 }
 
@@ -56,9 +58,10 @@ Tensor VideoEncoder::encode(const Video& video, const std::vector<View>& views) 
 
 void VideoEncoder::run(const std::vector<Video>& videos, const Views& views, std::optional<double> window,
                        const std::function<void(const Video&, const Encoding&)>& report) {
-  const std::string viewing =
-      std::format("{} {} {} {} {}", magic_enum::enum_name(views.sampling), views.clips,
-                  magic_enum::enum_name(views.crops), views.size, window.value_or(0));
+  const auto [noise, blur, quality, shuffled] = views.distortion;
+  const std::string viewing = std::format("{} {} {} {} {} {} {} {} {}", magic_enum::enum_name(views.sampling),
+                                          views.clips, magic_enum::enum_name(views.crops), views.size,
+                                          window.value_or(0), noise, blur, quality, shuffled);
   Prefetcher<Loaded> loading(std::ssize(videos), threads_, 2 * threads_, [&](int64_t i) {
     Loaded loaded;
     if (cache_) {
@@ -82,6 +85,17 @@ void VideoEncoder::run(const std::vector<Video>& videos, const Views& views, std
     }
     report(video, encoding);
   }
+}
+
+void VideoEncoder::run_through(const Dataset& dataset, const Views& views, std::optional<double> window,
+                               const std::function<void(const Video&, const Encoding&)>& report) {
+  Progress progress("Encoding " + printable(dataset.source), std::ssize(dataset.videos));
+  int64_t done = 0;
+  run(dataset.videos, views, window, [&](const Video& video, const Encoding& encoding) {
+    if (!encoding.failure.empty()) warn("unreadable: " + encoding.failure);
+    report(video, encoding);
+    progress.update(++done);
+  });
 }
 
 }  // namespace evact

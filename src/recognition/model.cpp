@@ -113,21 +113,6 @@ std::optional<StoredHeader> StoredHeader::read_from(const TensorFile& file, cons
   }
 }
 
-Tensor Model::embed(const Tensor& features) const {
-  if (config.network.head == Head::linear) return features;
-  const std::span<const float> scale = weights.at(distance_name + ".scale").values();
-  const Tensor origin = mean_row(weights.at(distance_name + ".centres"));
-  Tensor embeddings({features.shape()[0], std::ssize(scale) - std::ranges::count(scale, 0)});
-  float* next = embeddings.data();
-  for (int64_t row = 0; row < features.shape()[0]; ++row) {
-    for (size_t c = 0; const float value : features.row(row)) {
-      if (scale[c] != 0) *next++ = value * scale[c] - origin.data()[c];
-      ++c;
-    }
-  }
-  return embeddings;
-}
-
 const Threshold& Model::threshold(Precision precision, std::optional<double> window) const {
   // A whole video stands for a window longer than any that is asked for.
   constexpr double whole = 1e9;
@@ -146,7 +131,8 @@ const Threshold& Model::stream_threshold(Precision precision, double seconds) co
 }
 
 Precision Model::best_precision() const {
-  const bool fitted = std::ranges::count(thresholds, Precision::bf16, &Threshold::precision) > 0;
+  const bool fitted =
+      config.is_regression() || std::ranges::count(thresholds, Precision::bf16, &Threshold::precision) > 0;
   return fastest_precision(fitted && config.allow_bf16);
 }
 
@@ -164,8 +150,12 @@ Model load_model(const fs::path& path) {
     throw Error("{}: this is a checkpoint; give its run folder", file_path.string());
 
   Model model{std::move(header->config), std::move(header->classes)};
-  if (model.classes.size() < 2) throw Error("{}: it names fewer than two classes", file_path.string());
+  if (model.classes.size() < (model.config.is_regression() ? 1 : 2))
+    throw Error("{}: it names fewer than two classes", file_path.string());
   model.weights = take_weights(model.graph(), file.tensors, file_path.string());
+  for (const auto& [name, tensor] : file.tensors) {
+    if (is_score_statistic(name)) model.weights[name] = tensor;
+  }
   try {
     for (const Json& json : Json::parse(entry(file, "thresholds")))
       model.thresholds.push_back(threshold_from_json(json));
@@ -175,6 +165,24 @@ Model load_model(const fs::path& path) {
     damaged(file_path, error);
   }
   return model;
+}
+
+Model load_classifier(const fs::path& path) {
+  Model model = load_model(path);
+  if (model.config.is_regression())
+    throw Error(
+        "{}: this model gives a number and no class, so it serves only 'evact eval' and 'evact predict' on "
+        "whole videos",
+        path.string());
+  return model;
+}
+
+void check_within_range(double threshold, const Config& config) {
+  const ScoreKind::Range range = config.score.kind->range;
+  if ((range != ScoreKind::any && threshold < 0) || (range == ScoreKind::share && threshold > 1)) {
+    throw UsageError("--threshold {}: the score {} is {}", threshold, config.score.kind.name(),
+                     range == ScoreKind::share ? "from 0 to 1" : "never negative");
+  }
 }
 
 void save_model(const Model& model, const fs::path& path) {
@@ -189,6 +197,12 @@ void save_model(const Model& model, const fs::path& path) {
 
 Model import_model(const std::string& weights, const Config& config, std::vector<std::string> classes) {
   const std::string source = without_secrets(weights);
+  if (config.score.kind->fit != nullptr || config.is_regression()) {
+    throw Error(
+        "{}: this config learns from the training videos too; import it with another score.type, and try "
+        "this one with 'evact compare --model'",
+        source);
+  }
   const Weights stored = read_tensor_file(fetch_weights(weights)).tensors;
   const int count = count_classes(stored, source);
   if (count < 2) throw Error("{}: its classifier has fewer than two classes", source);

@@ -18,11 +18,20 @@ constexpr double largest_gain = 20;
 
 }  // namespace
 
-Hysteresis::Hysteresis(double threshold, double usual)
-    : threshold_(threshold),
-      gain_(usual > 0 && usual < threshold
-                ? std::clamp(usual_margin / std::log(threshold / usual), 1.0, largest_gain)
-                : 1) {}
+Hysteresis::Hysteresis(double threshold, std::optional<double> usual, bool is_positive)
+    : threshold_(threshold), is_positive_(is_positive) {
+  if (!usual || *usual >= threshold) return;
+  // Differences have no unit of their own, so theirs is always set by the gap.
+  const double gain = usual_margin / margin(*usual);
+  gain_ = is_positive ? std::clamp(gain, 1.0, largest_gain) : gain;
+}
+
+double Hysteresis::margin(double uncertainty) const {
+  constexpr double least = 1e-300;
+  return gain_ * (is_positive_
+                      ? std::log(std::max(threshold_, least)) - std::log(std::max(uncertainty, least))
+                      : threshold_ - uncertainty);
+}
 
 void Hysteresis::update(const Opinion& opinion, double time, double seconds) {
   const int front = opinion.uncertainty > threshold_ ? unknown : opinion.best();
@@ -30,11 +39,11 @@ void Hysteresis::update(const Opinion& opinion, double time, double seconds) {
     leads_.resize(opinion.probabilities.size() + 1);
     label_ = front;
   }
-  const double above_threshold = gain_ * std::log(std::max(threshold_, 1e-12) / opinion.uncertainty);
   const auto score = [&](int label) {
     const double bonus = label == front ? front_bonus : 0;
     if (label == unknown) return bonus;
-    return bonus + above_threshold + std::log(opinion.probabilities[label] / opinion.confidence());
+    return bonus + margin(opinion.uncertainty) +
+           std::log(opinion.probabilities[label] / opinion.confidence());
   };
   for (int rival = unknown; Lead& lead : leads_) {
     if (lead.amount == 0) lead.since = time - seconds / 2;

@@ -13,8 +13,12 @@ class Hysteresis {
  public:
   static constexpr int unknown = -1;
 
-  /// `usual` is the uncertainty of a typical known video, or 0 if that is not known.
-  explicit Hysteresis(double threshold, double usual = 0);
+  /// `usual` is the uncertainty of a typical known video. Scores that are never negative are compared by
+  /// their ratios, and others by their differences.
+  explicit Hysteresis(double threshold, std::optional<double> usual = {}, bool is_positive = true);
+
+  /// How far `uncertainty` is below the threshold, in what counts as nats of evidence.
+  double margin(double uncertainty) const;
 
   /// `opinion` is about the footage around `time`, and stands for `seconds` of it.
   void update(const Opinion& opinion, double time, double seconds);
@@ -30,7 +34,8 @@ class Hysteresis {
   };
 
   double threshold_;
-  double gain_;
+  bool is_positive_;
+  double gain_ = 1;
   int label_ = unknown;
   std::optional<double> since_;
   /// Of unknown, and then of each class.

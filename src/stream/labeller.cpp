@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "evact/core/error.h"
 #include "evact/recognition/recogniser.h"
 #include "hysteresis.h"
 
@@ -28,10 +27,13 @@ StreamModel::StreamModel(Model loaded, const Compute& compute, const StreamOptio
     : model(std::move(loaded)),
       options(chosen),
       threads(compute.threads),
-      engine(model.graph(), model.weights, compute, model.config.input.clip_length) {
+      engine(describe_encoder(model.config.network).graph, model.weights, compute,
+             model.config.input.clip_length),
+      judge(model.head(1)) {
   model.examples = {};
   if (options.threshold) {
     threshold = *options.threshold;
+    check_within_range(threshold, model.config);
     return;
   }
   const Config& config = model.config;
@@ -51,7 +53,7 @@ struct Labeller::Run {
   struct Scored {
     double start;
     double end;
-    Tensor logits;
+    Observation seen;
   };
 
   Hysteresis hysteresis;
@@ -74,8 +76,9 @@ void Labeller::add(const Sample& sample) {
   if (!run_) {
     const double spacing = std::max(sample.end - sample.start, time_tolerance);
     const double step = model_.options.step.value_or(std::max(shortest_default_step, length * spacing / 5));
-    run_.reset(new Run{Hysteresis(model_.threshold, model_.usual_uncertainty), sample.start,
-                       std::max(1L, std::lround(step / spacing))});
+    run_.reset(new Run{Hysteresis(model_.threshold, model_.usual_uncertainty,
+                                  model_.model.config.score.kind->range != ScoreKind::any),
+                       sample.start, std::max(1L, std::lround(step / spacing))});
   }
   std::deque<Sample>& samples = run_->samples;
   if (!samples.empty() &&
@@ -106,26 +109,22 @@ Decision Labeller::decide() {
   Run& run = *run_;
   const Model& model = model_.model;
   const Sample& newest = run.samples.back();
-  std::map<std::pair<int, int>, NetworkOutput> outputs;
-  for (const auto& [corner, history] : run.histories) outputs[corner] = model_.engine.conclude(history);
-  const auto over_crops = [&](Tensor NetworkOutput::* part) {
-    std::vector<Tensor> rows;
-    for (const cv::Rect& crop : newest.crops) rows.push_back(outputs.at({crop.x, crop.y}).*part);
-    return mean_row(stack_rows(rows));
-  };
-  const Run::Scored window{run.samples.front().start, newest.end, over_crops(&NetworkOutput::logits)};
-  if (!all_finite(window.logits)) throw Error("the model's output is not finite; its weights are broken");
+  std::map<std::pair<int, int>, Tensor> features;
+  for (const auto& [corner, history] : run.histories)
+    features[corner] = model_.engine.conclude(history).features;
+  std::vector<Tensor> crops;
+  for (const cv::Rect& crop : newest.crops) crops.push_back(features.at({crop.x, crop.y}));
+  const Run::Scored window{run.samples.front().start, newest.end, model_.judge.observe(stack_rows(crops))};
 
   const double news =
       window.end - (run.recent.empty() ? window.start : std::max(window.start, run.recent.back().end));
   run.recent.push_back(window);
   while (window.end - run.recent.front().end > model_.options.smoothing + time_tolerance)
     run.recent.pop_front();
-  std::vector<Tensor> rows;
-  for (const Run::Scored& scored : run.recent) rows.push_back(scored.logits);
-  const Evidence evidence = model.config.objective.evidence;
-  const Opinion alone = combine_views(window.logits, evidence, Averaging::logits);
-  const Opinion smoothed = combine_views(stack_rows(rows), evidence, Averaging::logits);
+  std::vector<Observation> recent;
+  for (const Run::Scored& scored : run.recent) recent.push_back(scored.seen);
+  const Opinion alone = model_.judge.opine(window.seen);
+  const Opinion smoothed = model_.judge.opine(join_views(recent));
   run.hysteresis.update(smoothed, (run.recent.front().start + window.end) / 2, news);
   run.decided = newest.number;
 
@@ -133,10 +132,12 @@ Decision Labeller::decide() {
                     .end = window.end,
                     .since = run.hysteresis.since().value_or(run.start),
                     .uncertainty = smoothed.uncertainty,
+                    .parts = smoothed.parts,
                     .threshold = model_.threshold,
+                    .margin = run.hysteresis.margin(smoothed.uncertainty),
                     .window_guess = {model.classes[alone.best()], alone.confidence()},
                     .window_uncertainty = alone.uncertainty,
-                    .embedding = model.embed(over_crops(&NetworkOutput::features))};
+                    .embedding = mean_row(window.seen.embeddings)};
   if (run.hysteresis.label() != Hysteresis::unknown) decision.label = model.classes[run.hysteresis.label()];
   for (const int label : smoothed.ranking) {
     if (decision.guesses.size() < guesses_kept)

@@ -12,14 +12,13 @@ const std::string kind = "evact-checkpoint";
 
 }  // namespace
 
-fs::path checkpoint_path(const fs::path& folder) { return folder / "checkpoint.safetensors"; }
-
 void save_checkpoint(const Checkpoint& checkpoint, const fs::path& folder) {
   TensorFile file{checkpoint.state};
   StoredHeader{kind, checkpoint.config, checkpoint.classes}.write_to(file);
   file.metadata["fingerprint"] = checkpoint.fingerprint;
   file.metadata["precision"] = magic_enum::enum_name(checkpoint.precision);
   file.metadata["steps"] = std::to_string(checkpoint.steps);
+  file.metadata["processor_seconds"] = number_text(checkpoint.processor_seconds);
   write_safetensors(checkpoint_path(folder), file);
 }
 
@@ -33,8 +32,13 @@ std::optional<Checkpoint> load_checkpoint(const fs::path& folder) {
   if (!header || header->kind != kind || !precision || steps < 0) {
     throw Error("{}: not a checkpoint of evact; start again with --overwrite", path.string());
   }
-  return Checkpoint{header->config, header->classes, file.metadata["fingerprint"],
-                    *precision,     steps,           std::move(file.tensors)};
+  return Checkpoint{header->config,
+                    header->classes,
+                    file.metadata["fingerprint"],
+                    *precision,
+                    steps,
+                    std::move(file.tensors),
+                    parse_number(file.metadata["processor_seconds"]).value_or(0)};
 }
 
 }  // namespace evact

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "evact/recognition/model.h"
+#include "evact/training/train.h"
 
 namespace evact {
 
@@ -14,9 +14,10 @@ struct Checkpoint {
   /// The steps that are done.
   int64_t steps = 0;
   Weights state;
+  /// That the steps have taken.
+  double processor_seconds = 0;
 };
 
-fs::path checkpoint_path(const fs::path& folder);
 void save_checkpoint(const Checkpoint& checkpoint, const fs::path& folder);
 std::optional<Checkpoint> load_checkpoint(const fs::path& folder);
 

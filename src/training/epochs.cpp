@@ -4,13 +4,12 @@
 
 #include "evact/core/console.h"
 #include "evact/core/prefetcher.h"
+#include "evact/core/time.h"
 #include "evact/recognition/recogniser.h"
 #include "tensorboard.h"
 
 namespace evact {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 /// The batches from the run's position on. Each depends only on the seed and its step.
 class Batches {
@@ -18,7 +17,7 @@ class Batches {
   explicit Batches(const Run& run)
       : run_(run),
         config_(run.position.config),
-        labels_(run.split.training.labels()),
+        labels_(run.data.split.training.labels()),
         first_step_(run.position.steps),
         batches_(run.total_steps() - first_step_, run.compute.threads, loaders(run) + 1,
                  [this](int64_t i) { return make(first_step_ + i); }) {}
@@ -29,6 +28,12 @@ class Batches {
   /// Batches are large, so their number is bounded however many cores there are.
   static int loaders(const Run& run) { return std::clamp(run.compute.threads / 2, 1, 8); }
 
+  void shuffle_frames(std::span<const float> clip, std::span<float> twin, Random random) const {
+    const size_t frame = clip.size() / config_.input.clip_length;
+    for (float* next = twin.data(); const int t : reordering(config_.input.clip_length, random))
+      next = std::ranges::copy(clip.subspan(t * frame, frame), next).out;
+  }
+
   Batch make(int64_t step) const {
     const auto videos = static_cast<int>(run_.videos_per_epoch());
     const int64_t epoch = step / run_.steps_per_epoch();
@@ -37,14 +42,21 @@ class Batches {
     const int64_t count = std::min<int64_t>(config_.batch, videos - first);
 
     const int side = config_.augment.size;
-    Batch batch{Tensor({count, config_.input.clip_length, side, side, Graph::input_channels})};
+    const bool has_twins = config_.objective.loss->needs_twins;
+    Batch batch{Tensor(
+        {has_twins ? 2 * count : count, config_.input.clip_length, side, side, Graph::input_channels})};
     for (int64_t i = 0; i < count; ++i) {
       const int video = order[first + i];
       const bool is_known = video < std::ssize(labels_);
       run_.loader.load_for_training(
-          is_known ? run_.split.training.videos[video] : run_.negative_pieces[video - labels_.size()],
+          is_known ? run_.data.split.training.videos[video] : run_.negative_pieces[video - labels_.size()],
           config_.augment, Random(config_.seed, "sample", epoch * videos + video), batch.clips.row(i));
       batch.labels.push_back(is_known ? labels_[video] : negative_label);
+      if (config_.is_regression())
+        batch.values.push_back(static_cast<float>(run_.data.split.training.videos[video].value.value_or(0)));
+      if (has_twins)
+        shuffle_frames(batch.clips.row(i), batch.clips.row(count + i),
+                       Random(config_.seed, "twin", epoch * videos + video));
     }
     return batch;
   }
@@ -80,12 +92,12 @@ std::map<std::string, double> curves(const StepReport& report, const StepSetting
 }
 
 Averages validate(const Run& run, const Trainer& trainer) {
-  Model model{run.position.config, run.position.classes, trainer.model_weights()};
-  model.config.network = model.config.network.for_fine_tuning();
+  const Model model{run.position.config.for_member(0), run.position.classes, trainer.model_weights()};
   const Viewing viewing{model.config.validation_views, Averaging::probabilities};
   Averages averages;
-  for (const Score& score :
-       Recogniser(model, run.loader, run.compute).score(run.split.validation, Role::known, viewing).scores) {
+  for (const Score& score : Recogniser(model, run.loader, run.compute)
+                                .score(run.data.split.validation, Role::known, viewing)
+                                .scores) {
     averages.add({.loss = -std::log(score.label_probability.value_or(1)),
                   .accuracy = score.label_rank == 1 ? 1.0 : 0.0},
                  1);
@@ -109,7 +121,8 @@ void run_epochs(Run& run, Trainer& trainer) {
   TensorBoardLog log(run.folder, step + 1);
   Progress progress("Training", run.total_steps(), step);
   Averages averages;
-  auto saved = Clock::now();
+  Instant saved = now();
+  const double origin = processor_seconds() - run.position.processor_seconds;
 
   while (step < run.total_steps()) {
     const auto epoch = static_cast<int>(step / per_epoch);
@@ -120,17 +133,19 @@ void run_epochs(Run& run, Trainer& trainer) {
     const StepReport report = trainer.step(batch, settings);
     log.add(++step, curves(report, settings, config));
     averages.add(report, static_cast<double>(batch.labels.size()));
-    std::string status = std::format("epoch {}/{}: loss {:.3f}, accuracy {:.1f}%", epoch + 1, config.epochs,
-                                     averages.loss, 100 * averages.accuracy);
+    std::string status = std::format("epoch {}/{}: loss {:.3f}", epoch + 1, config.epochs, averages.loss);
+    if (!config.is_regression()) status += std::format(", accuracy {:.1f}%", 100 * averages.accuracy);
     progress.update(step, status);
 
     const bool epoch_ends = step % per_epoch == 0;
-    if (epoch_ends || Clock::now() - saved >= std::chrono::duration<double>(60 * config.checkpoint_minutes)) {
+    if (epoch_ends || seconds_between(saved, now()) >= 60 * config.checkpoint_minutes) {
+      run.position.processor_seconds = processor_seconds() - origin;
       save(run, trainer);
-      saved = Clock::now();
+      saved = now();
     }
     if (!epoch_ends) continue;
-    if (!run.split.validation.videos.empty() && (epoch + 1) % config.validate_every == 0) {
+    if (!run.data.split.validation.videos.empty() && !config.is_regression() &&
+        (epoch + 1) % config.validate_every == 0) {
       const Averages result = validate(run, trainer);
       log.add(step, {{"validation/loss", result.loss}, {"validation/accuracy", result.accuracy}});
       status += std::format("; validation loss {:.3f}, accuracy {:.1f}%", result.loss, 100 * result.accuracy);

@@ -8,8 +8,7 @@ namespace evact {
 
 struct Run {
   fs::path folder;
-  Split split;
-  Dataset negatives;
+  const TrainingData& data;
   const ClipLoader& loader;
   Compute compute;
   /// Where the run stands. Its `state` is filled only while it is saved.
@@ -17,7 +16,9 @@ struct Run {
   /// What fine-tuning takes the negatives as.
   std::vector<Video> negative_pieces;
 
-  int64_t videos_per_epoch() const { return std::ssize(split.training.videos) + std::ssize(negative_pieces); }
+  int64_t videos_per_epoch() const {
+    return std::ssize(data.split.training.videos) + std::ssize(negative_pieces);
+  }
   int64_t steps_per_epoch() const {
     return (videos_per_epoch() + position.config.batch - 1) / position.config.batch;
   }

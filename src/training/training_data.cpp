@@ -1,4 +1,4 @@
-#include "training_data.h"
+
 
 #include <algorithm>
 #include <set>
@@ -7,13 +7,14 @@
 #include "evact/core/error.h"
 #include "evact/core/text.h"
 #include "evact/recognition/recogniser.h"
+#include "evact/training/train.h"
 
 namespace evact {
 namespace {
 
 void check_classes(const Dataset& data, std::string_view videos) {
   check_no_class_is_empty(data, videos);
-  if (data.classes.size() < 2) {
+  if (data.classes.size() < 2 && !data.has_values()) {
     throw Error(
         "{}: training needs at least two classes, and there is {}; give each action a folder or label of its "
         "own",
@@ -42,9 +43,22 @@ void remove_shared_groups(Dataset& validation, const Dataset& training) {
   }
 }
 
-}  // namespace
+void check_targets(const TrainRequest& request) {
+  const Config& config = request.config;
+  for (const Dataset* data : {&request.data, request.validation ? &*request.validation : &request.data}) {
+    if (data->has_values() == config.is_regression()) continue;
+    throw Error("{}: give a {}", data->source,
+                config.is_regression() ? "CSV with the columns video and value for regression"
+                                       : "class for each video; these have values");
+  }
+  if (config.is_regression() && request.negatives)
+    throw UsageError("a regression has no use for --negatives");
+  if (config.objective.loss->needs_negatives && !request.negatives)
+    throw UsageError("the loss {} learns from outliers; give some with --negatives",
+                     config.objective.loss.name());
+}
 
-Split prepare_data(TrainRequest request, const ClipLoader& loader, std::vector<Unreadable>& unreadable) {
+Split split_videos(TrainRequest& request, const ClipLoader& loader, std::vector<Unreadable>& unreadable) {
   const Config& config = request.config;
   check_classes(request.data, "videos");
   if (request.validation) match_classes(*request.validation, request.data.classes);
@@ -75,6 +89,16 @@ Dataset prepare_negatives(std::optional<Dataset> negatives, const ClipLoader& lo
   std::ranges::move(set_aside_unreadable(*negatives, loader, threads), std::back_inserter(unreadable));
   if (negatives->videos.empty()) throw Error("{}: no video is readable", negatives->source);
   return *negatives;
+}
+
+}  // namespace
+
+TrainingData prepare_data(TrainRequest request, const ClipLoader& loader) {
+  check_targets(request);
+  TrainingData data;
+  data.split = split_videos(request, loader, data.unreadable);
+  data.negatives = prepare_negatives(request.negatives, loader, request.threads, data.unreadable);
+  return data;
 }
 
 }  // namespace evact

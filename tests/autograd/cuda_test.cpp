@@ -117,9 +117,9 @@ TEST_F(Cuda, RunningOutOfMemoryNamesABatchToTryAndTheRunnerGoesOn) {
 
 TEST_F(Cuda, EveryKindOfNetworkRunsAsOnTheCpu) {
   const NetworkOptions odd_widths{
-      .backbone = Backbone::slowfast, .head = Head::distance, .depths = {2, 1, 1, 1}, .width = 11};
+      .backbone = Backbone::slowfast, .head = heads::distance, .depths = {2, 1, 1, 1}, .width = 11};
   const NetworkOptions vit{.backbone = Backbone::vit,
-                           .head = Head::distance,
+                           .head = heads::distance,
                            .width = 48,
                            .layers = 2,
                            .heads = 3,

@@ -12,7 +12,7 @@ const Compute fp32{Precision::fp32, 2};
 
 NetworkOptions tiny_vit() {
   return {.backbone = Backbone::vit,
-          .head = Head::distance,
+          .head = heads::distance,
           .width = 24,
           .layers = 2,
           .heads = 3,

@@ -43,7 +43,7 @@ struct Shares {
 
 Shares try_on(const Model& model, int label, Random& random) {
   const auto head = make_engine(
-      describe_head(channels, static_cast<int>(model.classes.size()), Head::distance), model.weights, {});
+      describe_head(channels, static_cast<int>(model.classes.size()), heads::distance), model.weights, {});
   Shares shares;
   for (int i = 0; i < 200; ++i) {
     const Opinion opinion =
@@ -90,7 +90,7 @@ TEST(Head, NegativesThatLookLikeAClassBecomeUnknown) {
     return example;
   };
   const auto rejected = [&] {
-    const auto head = make_engine(describe_head(channels, 2, Head::distance), model.weights, {});
+    const auto head = make_engine(describe_head(channels, 2, heads::distance), model.weights, {});
     int count = 0;
     for (int i = 0; i < 100; ++i) {
       count += model.threshold(Precision::fp32)
@@ -145,7 +145,7 @@ TEST(Head, OnlyAForeignSceneCostsEvidence) {
   const Example left = scene(-0.01);
   const Example right = scene(0.01);
   Weights weights = fit_scene_cost({&left, &right}, {{1}, {2, 1, FeaturePart::scene}}, 4);
-  const Graph graph = describe_head(3, 2, Head::distance);
+  const Graph graph = describe_head(3, 2, heads::distance);
   for (const Parameter& parameter : graph.parameters)
     weights.emplace(parameter.name, Tensor(parameter.shape, 0));
   const auto head = make_engine(graph, weights, {});

@@ -76,7 +76,8 @@ class Saving : public InFolder {
     for (int frame = 0; frame < 15 * seconds; ++frame) {
       event.end = frame / 15.0;
       cv::Mat picture(120, 160, CV_8UC3);
-      random.fill(picture, cv::RNG::NORMAL, cv::Scalar::all(80 + 20 * std::sin(event.end)), cv::Scalar::all(4));
+      random.fill(picture, cv::RNG::NORMAL, cv::Scalar::all(80 + 20 * std::sin(event.end)),
+                  cv::Scalar::all(4));
       if (event.end < still_from) picture({5 * frame % 140, 50, 20, 20}).setTo(240);
       reel.add(event.end, picture, 1);
       clips.observe(0, event, false);

@@ -10,6 +10,7 @@ struct Attribution {
   Tensor logits;  // 1,K
   /// T,H,W for each of the graph's evidence maps: what each place adds to the chosen logit.
   std::vector<Tensor> maps;
+  Tensor features;  // 1,D
 };
 
 /// Finds where a logit comes from, as gradient times activation summed over the channels of each place.

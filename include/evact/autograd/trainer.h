@@ -12,9 +12,12 @@
 namespace evact {
 
 struct Batch {
-  Tensor clips;  // N,T,H,W,C, or N,C for a head alone
-  /// Classes, or `negative_label`.
+  /// N,T,H,W,C, or N,C for a head alone. For a loss that needs twins, they follow as N more.
+  Tensor clips;
+  /// N classes, or `negative_label`.
   std::vector<int64_t> labels;
+  /// N, for regression.
+  std::vector<float> values;
 };
 
 /// All that a step depends on besides its batch and the trainer's state.

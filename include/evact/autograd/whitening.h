@@ -19,7 +19,4 @@ class Whitening {
   Tensor factor_;  // of Cholesky, lower
 };
 
-/// For each column of `a`, its products with all columns of `b`.
-Tensor cross_products(const Tensor& a, const Tensor& b);
-
 }  // namespace evact

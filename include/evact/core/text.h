@@ -17,6 +17,9 @@ std::vector<std::string_view> split_lines(std::string_view text);
 
 std::string base64(std::string_view bytes);
 
+/// In full; empty for nothing.
+std::string number_text(const std::optional<double>& value);
+
 /// The whole text as a finite number.
 std::optional<double> parse_number(std::string_view text);
 std::optional<int64_t> parse_integer(std::string_view text);
@@ -29,5 +32,7 @@ std::string closest(std::string_view word, const std::vector<std::string>& candi
 
 /// A name as people mean it: "Pull Ups", "pull_ups" and "PullUps" give the same key.
 std::string name_key(std::string_view name);
+/// The same without a plural, by which data sets differ: "PullUps" and "pullup" are one action.
+std::string action_key(std::string_view name);
 
 }  // namespace evact

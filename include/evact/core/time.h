@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <ctime>
 #include <mutex>
 #include <stop_token>
 
@@ -14,6 +15,9 @@ inline Instant now() { return std::chrono::steady_clock::now(); }
 inline double seconds_between(Instant from, Instant to) {
   return std::chrono::duration<double>(to - from).count();
 }
+
+/// That the process has used, on all its threads together.
+inline double processor_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
 template <class Time>
 Time later(Time time, double seconds) {

@@ -20,6 +20,8 @@ struct Video {
   /// The frames that a raw-frame list names; a count of 0 means all.
   int frame_offset = 0;
   int frame_count = 0;
+  /// For regression, where all videos have the label `value_label`.
+  std::optional<double> value;
 
   /// The path, and the part if it is one, as in "gym.mp4#t=3,8.5".
   std::string name() const;
@@ -27,12 +29,15 @@ struct Video {
   std::string shared_group() const;
 };
 
+inline const std::string value_label = "value";
+
 struct Dataset {
   std::string source;
   /// Every label, in the order of the list's own class numbers if it has them, and else by name.
   std::vector<std::string> classes;
   std::vector<Video> videos;
 
+  bool has_values() const { return !videos.empty() && videos.front().value; }
   /// The position of each video's label in `classes`.
   std::vector<int> labels() const;
   std::vector<int> class_sizes() const;
@@ -50,8 +55,10 @@ struct DatasetOptions {
   /// Which part of HMDB-51's split files to read.
   int split = 1;
   Subset subset = Subset::test;
-  /// Whether a CSV needs labels.
+  /// Whether a CSV needs labels or values.
   bool labelled = true;
+  /// Whether a CSV that has both gives its values.
+  bool prefers_values = false;
 };
 
 /// Reads any form of DATA; see docs/data.md. It does not open the videos.
@@ -79,6 +86,9 @@ struct Split {
   Dataset training;
   Dataset validation;
 };
+
+/// At most `shots` videos of each class, from as many groups as there are.
+Dataset take_shots(const Dataset& dataset, int shots, uint64_t seed);
 
 /// Holds out whole groups, about `share` of each class, and leaves every class something to train on.
 Split hold_out(const Dataset& dataset, double share, uint64_t seed);

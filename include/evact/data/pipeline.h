@@ -72,12 +72,27 @@ struct Augmentation {
 /// `whole` is the uncut frame in its own shape, resized to about the area of a square crop.
 enum class Crops { centre, three, whole };
 
+/// Harm that is done to footage on purpose, after it is resized.
+struct Distortion {
+  /// The standard deviation of Gaussian noise, in levels of 255.
+  double noise = 0;
+  /// That of a Gaussian blur, in pixels.
+  double blur = 0;
+  /// Of JPEG compression, from 1 to 100; 0 for none.
+  int quality = 0;
+  /// Whether each clip's frames come in another order.
+  bool shuffled = false;
+
+  bool operator==(const Distortion&) const = default;
+};
+
 /// The clips and crops through which a video is seen at test time.
 struct Views {
   Sampling sampling = Sampling::uniform;
   int clips = 1;
   Crops crops = Crops::centre;
   int size = 224;
+  Distortion distortion;
 
   bool operator==(const Views&) const = default;
 };

@@ -27,4 +27,7 @@ using Clip = std::vector<int>;
 std::vector<Clip> sample_for_training(const Sampler& sampler, int frames, Random& random);
 std::vector<Clip> sample_for_test(const Sampler& sampler, int frames);
 
+/// An order of `count` frames other than their own, if there is one.
+std::vector<int> reordering(int count, Random random);
+
 }  // namespace evact

@@ -21,6 +21,11 @@ struct EvalRequest {
   bool overwrite = false;
 };
 
+/// Settles which side each class is on, for a model of `classes`. Gives those that were taken off the unknown
+/// side because they are named like a known one, unless `keep_overlap` leaves them there.
+std::vector<std::string> separate_classes(const std::vector<std::string>& classes, Dataset& known,
+                                          std::vector<Dataset>& unknown, bool keep_overlap);
+
 /// Writes scores.csv, metrics.json and report.html, and returns the metrics.
 nlohmann::ordered_json evaluate(const Model& model, EvalRequest request);
 

@@ -34,6 +34,7 @@ struct Conv {
   int64_t channels = 0;
   Window window;
   bool has_bias = false;
+  int64_t groups = 1;
 };
 struct BatchNorm {
   static constexpr double epsilon = 1e-5;
@@ -55,9 +56,19 @@ struct Relu {};
 struct Function {
   enum Kind { gelu, sqrt, log } kind;
 };
-/// Adds a constant.
+/// Multiplies by a constant, and then adds one.
 struct Shift {
   double amount = 0;
+  double factor = 1;
+};
+/// A vector less `name`.mean, times `name`.scale.
+struct Standardise {
+  std::string name;
+};
+/// TSM's: the first eighth of the channels comes from the next time step, and the second from the one before.
+/// Beyond the clip's ends they are zero.
+struct TimeShift {
+  static int64_t moved(int64_t channels) { return channels / 8; }
 };
 /// Of two values of one shape.
 struct Add {};
@@ -106,6 +117,9 @@ struct GlobalAverage {};
 struct Linear {
   std::string name;
   int64_t channels = 0;
+  bool has_bias = true;
+  /// Follows ".weight" and ".bias" in the parameters' names.
+  std::string suffix;
 };
 /// From a vector times `name`.scale to each row of `name`.centres.
 struct Distance {
@@ -122,11 +136,11 @@ struct ShuffleTime {};
 }  // namespace op
 
 /// Consumers visit this exhaustively, so an operation that one of them lacks fails to compile.
-using Op =
-    std::variant<op::Input, op::Conv, op::BatchNorm, op::LayerNorm, op::ChannelScale, op::Relu, op::Function,
-                 op::Shift, op::Add, op::Arithmetic, op::Mean, op::Trim, op::Coordinate, op::Tokens,
-                 op::Patches, op::ClassToken, op::Attention, op::Concat, op::MaxPool, op::AveragePool,
-                 op::GlobalAverage, op::Linear, op::Distance, op::Dropout, op::ShuffleTime>;
+using Op = std::variant<op::Input, op::Conv, op::BatchNorm, op::LayerNorm, op::ChannelScale, op::Relu,
+                        op::Function, op::Shift, op::Standardise, op::TimeShift, op::Add, op::Arithmetic,
+                        op::Mean, op::Trim, op::Coordinate, op::Tokens, op::Patches, op::ClassToken,
+                        op::Attention, op::Concat, op::MaxPool, op::AveragePool, op::GlobalAverage,
+                        op::Linear, op::Distance, op::Dropout, op::ShuffleTime>;
 
 /// The position of the node that computes a value.
 using Value = int;
@@ -141,6 +155,7 @@ struct Node {
 struct Init {
   enum Kind { constant, normal, uniform } kind = constant;
   double scale = 0;  // the value, the standard deviation or the bound
+  double centre = 0;
 };
 
 struct Parameter {
@@ -149,6 +164,8 @@ struct Parameter {
   Shape shape;
   Init init;
   Role role = learned;
+  /// Training keeps each row at length 1.
+  bool has_unit_rows = false;
 };
 
 /// The one description of a network, which training, the engine and export all read. Weights live apart from
@@ -181,14 +198,27 @@ struct Graph {
   std::vector<int> use_counts() const;
 };
 
-/// The debiasing branches exist in training only, so a model keeps none of their parameters.
-inline bool is_debias_parameter(std::string_view name) { return name.starts_with("debias_head."); }
+/// The debiasing branches and TPN's auxiliary head exist in training only, so a model keeps none of their
+/// parameters.
+inline bool is_training_parameter(std::string_view name) {
+  return name.starts_with("debias_head.") || name.starts_with("neck.aux_head.");
+}
+
+/// Whether the feature depends on it.
+inline bool is_backbone_parameter(std::string_view name) {
+  return (name.starts_with("backbone.") || name.starts_with("neck.")) && !is_training_parameter(name);
+}
 
 /// The outputs that networks name.
 namespace output {
 inline const std::string logits = "logits";
 /// The pooled input of the classifier.
 inline const std::string feature = "feature";
+/// The feature as the head sees it, in which scores measure likeness.
+inline const std::string embedding = "embedding";
+/// What some heads give besides logits.
+inline const std::string details = "details";
+inline const std::string auxiliary_logits = "neck.aux_head.logits";
 /// Of the debiasing branches 1 to 3, which exist in training only.
 inline std::string branch_logits(int branch) { return "debias_head.logits" + std::to_string(branch); }
 inline std::string branch_feature(int branch) { return "debias_head.feature" + std::to_string(branch); }

@@ -8,11 +8,18 @@ namespace evact {
 struct NetworkOutput {
   Tensor logits;    // N,K
   Tensor features;  // N,D
+  Tensor details;
+
+  Tensor& operator[](const std::string& name) {
+    if (name == output::logits) return logits;
+    return name == output::feature ? features : details;
+  }
 };
 
 inline std::vector<std::string> runner_outputs(const Graph& graph) {
-  if (!graph.outputs.contains(output::logits)) return {output::feature};
-  return {output::logits, output::feature};
+  std::vector<std::string> names{output::logits, output::feature, output::details};
+  std::erase_if(names, [&](const std::string& name) { return !graph.outputs.contains(name); });
+  return names;
 }
 
 /// A network in evaluation mode. One thread uses it at a time.

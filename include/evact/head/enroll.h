@@ -6,7 +6,7 @@
 namespace evact {
 
 struct EnrollResult {
-  NegativesReport negatives;
+  HeldOutReport held_out;
   std::vector<Unreadable> unreadable;
 };
 

@@ -2,27 +2,27 @@
 
 #include <array>
 
-#include "evact/graph/graph.h"
+#include "evact/models/heads.h"
 
 namespace evact {
 
-enum class Backbone { i3d, slowfast, vit };
-/// `distance` takes from each logit the distance to that class's centre, and costs for a foreign scene and
-/// for stillness.
-enum class Head { linear, distance };
+enum class Backbone { i3d, slowfast, tsm, tpn, vit };
 enum class Block { bottleneck, basic };
+
+/// TPN pools this many frames into one.
+constexpr int pyramid_frames = 8;
 
 /// The defaults are I3D-R50 as DEAR uses it.
 struct NetworkOptions {
   Backbone backbone = Backbone::i3d;
-  Head head = Head::linear;
+  Head head = heads::linear;
   Block block = Block::bottleneck;
   /// Blocks in each of the four stages.
   std::array<int, 4> depths{3, 4, 6, 3};
   /// Channels of the stem, which each stage doubles; or of the ViT's tokens.
   int width = 64;
   /// For each stage, the temporal kernel of each block's first convolution. A short list repeats.
-  /// In SlowFast these and `stem_kernel` describe the slow pathway.
+  /// In SlowFast these and `stem_kernel` describe the slow pathway. TSM has neither.
   std::array<std::vector<int>, 4> temporal_kernels{{{3}, {3, 1}, {3, 1}, {1, 3}}};
   int stem_kernel = 5;
   /// I3D's strides in time: of the stem, of the pool after it, and of a pool after the first stage.
@@ -33,6 +33,11 @@ struct NetworkOptions {
   /// Keeps the pretrained statistics in all of the backbone's batch norms.
   bool fixed_batch_norm = false;
 
+  /// Of an ensemble. On a frozen backbone only the heads differ.
+  int members = 1;
+  /// The hidden channels of a prototype head.
+  int projector = 1024;
+
   // The ViT's.
   int layers = 12;
   int heads = 6;
@@ -42,10 +47,22 @@ struct NetworkOptions {
 
   /// Whether training leaves the whole backbone as it is.
   bool is_frozen() const { return backbone == Backbone::vit; }
-  /// A distance head is fitted afterwards, on the finished features.
+  /// Whether the head is fitted on the finished features.
+  bool refits_head() const { return is_frozen() || head == heads::distance; }
+  /// What one training run trains.
   NetworkOptions for_fine_tuning() const {
     NetworkOptions plain = *this;
-    plain.head = Head::linear;
+    if (head->follows_training) plain.head = heads::linear;
+    plain.members = 1;
+    return plain;
+  }
+  /// Without what has no bearing on the feature.
+  NetworkOptions for_encoding() const {
+    NetworkOptions plain = *this;
+    plain.head = heads::distance;
+    plain.dropout = 0;
+    plain.projector = 1;
+    if (is_frozen()) plain.members = 1;
     return plain;
   }
 };
@@ -90,17 +107,12 @@ struct Encoder {
 
 Encoder describe_encoder(const NetworkOptions& options);
 
-/// The rest of a network: from features to logits.
-Graph describe_head(int64_t channels, int classes, Head head);
+/// The rest of a network: from features to logits. Its output::feature is the embedding.
+Graph describe_head(const NetworkOptions& options, int64_t channels, int classes);
 
-/// The names under which a head keeps its parameters.
-inline const std::string classifier_name = "cls_head.fc_cls";
-inline const std::string distance_name = "cls_head.distance";
-inline const std::string scene_distance_name = "cls_head.scene_distance";
-inline const std::string scene_cost_name = "cls_head.scene_cost";
-inline const std::string stillness_cost_name = "cls_head.stillness_cost";
-
-/// Backbone, classifier and any debiasing branches, with the parameter names of MMAction2.
-Graph describe_network(const NetworkOptions& options, int classes, const DebiasBranches& debias = {});
+/// Backbone and head, with the parameter names of MMAction2.
+Graph describe_network(const NetworkOptions& options, int classes);
+/// What one run trains: with the debiasing branches, and with TPN's auxiliary head.
+Graph describe_for_training(const NetworkOptions& options, int classes, const DebiasBranches& debias = {});
 
 }  // namespace evact

@@ -14,6 +14,10 @@ enum class Inflation { mean, centre };
 /// The one tensor of a model file that is no weight: the features of its stored videos.
 inline const std::string examples_name = "examples";
 
+/// What a score has learned of the training videos is stored beside the weights, under this.
+inline const std::string statistics_prefix = "score.";
+inline bool is_score_statistic(std::string_view name) { return name.starts_with(statistics_prefix); }
+
 /// Gives each parameter that `weights` lacks its starting value, which depends only on its name and the seed.
 void initialise_missing(const Graph& graph, uint64_t seed, Weights& weights);
 
@@ -30,6 +34,9 @@ Weights take_pretrained(const Graph& graph, const Weights& stored, Inflation inf
 
 /// The temporal kernel of the debiasing branches in `stored`, if it has them.
 std::optional<int> debias_kernel(const Weights& stored);
+
+/// The parameter of a regression head that standardises these values.
+Weights value_scale(const std::vector<float>& values);
 
 /// The number of classes that the classifier in `stored` has.
 int count_classes(const Weights& stored, std::string_view source);

@@ -3,12 +3,30 @@
 #include <cstdint>
 #include <vector>
 
+#include "evact/models/heads.h"
 #include "evact/openset/evidence.h"
 
 namespace evact {
 
-/// `cross_entropy` is the reference's name for the log loss plus the variance and KL terms.
-enum class EvidentialLoss { log, digamma, mse, cross_entropy };
+struct LossStep;
+
+/// What training makes small. Each is a file in src/autograd/losses.
+struct LossKind {
+  void (*add_terms)(LossStep& step) = nullptr;
+  /// The head that it trains.
+  Head head = heads::linear;
+  /// Whether the logits are evidence, and not those of a softmax.
+  bool is_evidential = false;
+  bool needs_negatives = false;
+  /// Whether it also looks at each clip with its frames shuffled.
+  bool needs_twins = false;
+  /// How many random numbers it takes in a step. `channels` are the embedding's.
+  int64_t (*noise)(int64_t videos, int64_t classes, int64_t channels) = nullptr;
+};
+using Loss = Choice<LossKind>;
+
+/// Added to a regression's positive parameters, by which its variances are divided.
+constexpr double least_evidence = 1e-6;
 
 /// The evidential uncertainty calibration term. `logarithmic` is an unpublished variant in the reference.
 enum class Euc { none, paper, logarithmic };
@@ -21,8 +39,8 @@ enum class HsicForm { reference_joint, reference_alternating, paper };
 
 /// The defaults are DEAR's.
 struct Objective {
-  Evidence evidence = Evidence::exp;
-  EvidentialLoss loss = EvidentialLoss::log;
+  Dirichlet dirichlet;
+  Loss loss{"log"};
   bool kl = false;
   Euc euc = Euc::paper;
   Annealing annealing = Annealing::exp;
@@ -32,6 +50,12 @@ struct Objective {
   HsicForm hsic_form = HsicForm::reference_joint;
   /// Of the HSIC terms within those.
   double hsic_weight = 1;
+  /// R-EDL's, of the other classes' evidence in a class's probability.
+  double rival_weight = 1;
+  /// I-EDL's, of the log determinant.
+  double fisher_weight = 0.05;
+  /// Bayes by Backprop's, of the divergence from the prior.
+  double bayes_weight = 1e-6;
 };
 
 enum class OptimiserKind { sgd, adamw };
@@ -51,6 +75,13 @@ struct OptimiserOptions {
   double clip = 40;
   /// The model is a moving average of the weights with this decay per step; 0 for the last weights.
   double average_decay = 0;
+  /// Multiplies the rate of the biases of linear layers.
+  double bias_rate_factor = 1;
+  /// The first of these layers that the network has learns faster by `fast_layer_factor`.
+  std::vector<std::string> fast_layers;
+  double fast_layer_factor = 5;
+  /// The most that a convolution may stretch its input; 0 for no limit.
+  double spectral_bound = 0;
 };
 
 enum class ScheduleKind { constant, step, cosine };

@@ -16,6 +16,8 @@ struct MetricOptions {
   RejectBy reject_by = RejectBy::uncertainty;
   /// Cuts the unknown videos, in order, into parts and averages the threshold-free metrics over them.
   int unknown_parts = 1;
+  /// Also gives the intervals, the reliability diagram and each set of unknown videos apart.
+  bool in_full = true;
 };
 
 /// Every metric of docs/metrics.md. One that the scores cannot give is null.

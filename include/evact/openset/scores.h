@@ -28,7 +28,14 @@ struct Score {
   std::optional<double> label_rank;
   std::optional<double> label_probability;
   std::optional<double> brier;
+  Decomposition parts;
+
+  /// What it shares with the videos on which it depends; empty if there is no telling.
+  std::string group_key() const { return group.empty() ? video.substr(0, video.rfind("#t=")) : group; }
 };
+
+/// The parts that there are, under the names that they have in all output.
+std::vector<std::pair<std::string, double>> named_parts(const Decomposition& parts);
 
 /// Fills in all but `video`, `split`, `source` and `group`. `label` need not be one of `classes`.
 Score make_score(const Opinion& opinion, const std::vector<std::string>& classes, const std::string& label);

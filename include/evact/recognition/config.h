@@ -7,15 +7,15 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "evact/data/pipeline.h"
-#include "evact/models/network.h"
+#include "evact/models/ensemble.h"
 #include "evact/models/parameters.h"
-#include "evact/models/recipe.h"
+#include "evact/scoring/score.h"
 
 namespace evact {
 
 enum class ThresholdSource { held_out, training };
 
-/// How a distance head is fitted on features; see docs/method.md.
+/// How a head is fitted on features; see docs/method.md.
 struct HeadRecipe {
   int epochs = 100;
   double weight_decay = 0.01;
@@ -27,6 +27,9 @@ struct HeadRecipe {
   int folds = 10;
   /// The most videos whose features the model keeps for enrolling.
   int stored_videos = 0;
+  /// For the other heads on a frozen backbone: AdamW's rate, and the weight of the scene in their input.
+  double rate = 0.001;
+  double scene_weight = 0;
 };
 
 /// Everything that defines a run and its model; docs/configs.md explains each key.
@@ -45,6 +48,7 @@ struct Config {
   OptimiserOptions optimiser;
   Schedule schedule;
   HeadRecipe head;
+  ScoreOptions score;
   /// Whether --precision auto may choose bf16.
   bool allow_bf16 = false;
 
@@ -59,6 +63,22 @@ struct Config {
   double accept = 0.95;
   /// Window lengths, in seconds, that get a threshold besides the whole video.
   std::vector<double> threshold_windows;
+
+  bool is_regression() const { return network.head == heads::regression; }
+
+  /// Whether anything but the threshold is fitted on the training videos' features.
+  bool needs_examples() const {
+    return network.refits_head() || score.kind->fit != nullptr || is_regression();
+  }
+
+  /// What trains one member of an ensemble, or the network that is none, whatever its head and score will be.
+  Config for_member(int member) const {
+    Config own = *this;
+    own.network = network.for_fine_tuning();
+    own.score = {.kind = ScoreChoice("max_logit")};  // it suits every loss, and needs no fitting
+    own.seed = member_seed(seed, member);
+    return own;
+  }
 
   /// The seconds over which a stream's logits are averaged, unless the user says otherwise.
   static constexpr double stream_smoothing = 1;
@@ -91,6 +111,11 @@ void validate(const Config& config);
 
 /// A built-in config by its name, or a JSON file.
 Config load_config(const std::string& name_or_path);
+
+/// The same with its "compare" object, which may be empty. `base`, unless it is empty, replaces the config
+/// that the experiment builds on.
+std::pair<Config, nlohmann::ordered_json> load_experiment_config(const std::string& name_or_path,
+                                                                 const std::string& base);
 
 /// Applies KEY=VALUE, where VALUE is JSON or plain text.
 void apply_setting(Config& config, const std::string& setting);

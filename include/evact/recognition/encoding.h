@@ -8,8 +8,8 @@ namespace evact {
 
 class FeatureCache;
 
-/// Only a frozen backbone's features are ever cached, since no other run would have the same weights.
-enum class Caching { on, off };
+/// `on` caches only a frozen backbone's features, since other runs seldom have the same weights.
+enum class Caching { on, off, always };
 
 /// Features, or the reason why the video is unreadable, or neither if it is shorter than the window.
 struct Encoding {
@@ -28,6 +28,9 @@ class VideoEncoder {
   /// Reports on every video, in order. With `window`, only the centred seconds are seen.
   void run(const std::vector<Video>& videos, const Views& views, std::optional<double> window,
            const std::function<void(const Video&, const Encoding&)>& report);
+  /// The same, while it shows its progress and names unreadable videos on stderr.
+  void run_through(const Dataset& dataset, const Views& views, std::optional<double> window,
+                   const std::function<void(const Video&, const Encoding&)>& report);
 
  private:
   Tensor encode(const Video& video, const std::vector<View>& views);

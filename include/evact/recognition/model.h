@@ -4,7 +4,7 @@
 
 #include "evact/core/compute.h"
 #include "evact/openset/scores.h"
-#include "evact/recognition/config.h"
+#include "evact/recognition/judge.h"
 #include "evact/weights/formats.h"
 
 namespace evact {
@@ -38,6 +38,11 @@ struct Example {
   std::string digest;
   /// A row for each view.
   Tensor features;
+  // Models do not store these two.
+  /// The same views with their frames shuffled, for a loss that needs them.
+  Tensor twins;
+  /// For regression.
+  float value = 0;
 };
 
 /// All that is needed to label a video.
@@ -49,8 +54,8 @@ struct Model {
   std::vector<Example> examples;
 
   Graph graph() const { return describe_network(config.network, static_cast<int>(classes.size())); }
-  /// Takes each row into the space in which the head measures distances, if it does.
-  Tensor embed(const Tensor& features) const;
+  HeadRunner head(int threads) const { return {config, classes.size(), weights, threads}; }
+
   /// The threshold for this precision whose window is nearest. Throws if there is none.
   const Threshold& threshold(Precision precision, std::optional<double> window = {}) const;
   /// The same for a stream's scores that each see so many seconds.
@@ -63,10 +68,15 @@ inline const fs::path model_file_name = "model.safetensors";
 
 /// `path` is a model file or a run folder.
 Model load_model(const fs::path& path);
+/// The same, for commands that have no use for a regression.
+Model load_classifier(const fs::path& path);
 void save_model(const Model& model, const fs::path& path);
 
 /// A model from weights that were trained elsewhere. Without `classes`, they are named 0, 1, 2 and so on.
 Model import_model(const std::string& weights, const Config& config, std::vector<std::string> classes);
+
+/// Throws unless the model's score can reach `threshold`, which the user gave.
+void check_within_range(double threshold, const Config& config);
 
 /// What models and checkpoints both say of themselves in their metadata.
 struct StoredHeader {

@@ -10,13 +10,15 @@ struct Viewing {
   Averaging averaging = Averaging::logits;
   /// Only the centred seconds.
   std::optional<double> window;
+  /// Whether they are those that the model trained on.
+  bool of_training_videos = false;
 };
 
 /// An opinion, or the reason why the video is unreadable, or neither if it is shorter than the window.
 struct Outcome {
   std::optional<Opinion> opinion;
-  /// A row for each view, if there is an opinion.
-  Tensor features;
+  /// One row, if there is an opinion.
+  Tensor embedding;
   std::string failure;
 };
 
@@ -24,7 +26,14 @@ struct ScoredSet {
   std::vector<Score> scores;
   std::vector<Unreadable> unreadable;
   int too_short = 0;
+
+  /// Adds the video's score, or counts why it has none.
+  void add(const Video& video, const Outcome& outcome, const std::vector<std::string>& classes,
+           const Dataset& dataset, Role role);
 };
+
+/// What `judge` makes of a video's features.
+Outcome judge_encoding(const Judge& judge, const Encoding& encoding, const Viewing& viewing);
 
 /// Runs a whole model over videos on the engine.
 class Recogniser {
@@ -43,11 +52,8 @@ class Recogniser {
  private:
   const Model& model_;
   VideoEncoder encoder_;
-  std::unique_ptr<Runner> head_;
+  Judge judge_;
 };
-
-/// The logits of a head for each row of `features`.
-Tensor run_head(Runner& head, const Tensor& features);
 
 /// Spells each label as `classes` does. Throws if a class that has videos is not among them.
 void match_classes(Dataset& dataset, const std::vector<std::string>& classes);

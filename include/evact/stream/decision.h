@@ -6,7 +6,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "evact/core/tensor.h"
+#include "evact/openset/evidence.h"
 
 namespace evact {
 
@@ -27,12 +27,15 @@ struct Decision {
   /// The likeliest classes and the uncertainty, smoothed.
   std::vector<Guess> guesses;
   double uncertainty = 1;
+  Decomposition parts;
   double threshold = 0;
+  /// How far the uncertainty is below the threshold, on a scale that suits every score; see Hysteresis.
+  double margin = 0;
 
   /// Of this window alone.
   Guess window_guess;
   double window_uncertainty = 1;
-  /// One row, in the space of Model::embed.
+  /// One row.
   Tensor embedding;
 };
 

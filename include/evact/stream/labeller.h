@@ -17,9 +17,11 @@ struct StreamModel {
   /// For decoding and the network together.
   int threads;
   double threshold = 0;
-  /// The median of the scores that it was fitted on, or 0.
-  double usual_uncertainty = 0;
+  /// The median of the scores that it was fitted on.
+  std::optional<double> usual_uncertainty;
+  /// For the backbone.
   SlidingEngine engine;
+  Judge judge;
 };
 
 /// Turns one stream's samples into decisions. `live` and timelines differ only in how they feed it.

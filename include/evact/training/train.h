@@ -22,14 +22,38 @@ struct TrainRequest {
 
 struct TrainResult {
   Model model;
-  NegativesReport negatives;
+  HeldOutReport held_out;
   std::vector<Unreadable> unreadable;
 };
 
 /// Trains, fits the thresholds, and writes the model into the run folder.
 TrainResult train(TrainRequest request);
 
+inline fs::path checkpoint_path(const fs::path& folder) { return folder / "checkpoint.safetensors"; }
+
 /// The config with which a run was started, if it has a checkpoint.
 std::optional<Config> config_of_run(const fs::path& folder);
+
+// The first steps of train, for those who share them between models.
+
+/// The readable videos of a request, in their roles.
+struct TrainingData {
+  Split split;
+  Dataset negatives;
+  std::vector<Unreadable> unreadable;
+};
+
+/// Checks the classes, sets unreadable videos aside, and settles which videos validate.
+TrainingData prepare_data(TrainRequest request, const ClipLoader& loader);
+
+struct TrainedNetwork {
+  Weights weights;
+  /// Of all processors together, over all sittings.
+  double processor_seconds = 0;
+};
+
+/// Fine-tunes one network with its head, with checkpoints in the request's folder. A frozen backbone is only
+/// fetched.
+TrainedNetwork train_network(TrainRequest request, const TrainingData& data, const ClipLoader& loader);
 
 }  // namespace evact

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "evact/core/tensor.h"
+
+namespace evact {
+
+/// For what follows on this thread.
+void use_algebra_threads(int threads);
+
+/// For each row of `a`, its products with all rows of `b`.
+Tensor row_products(const Tensor& a, const Tensor& b);
+/// For each column of `a`, its products with all columns of `b`.
+Tensor cross_products(const Tensor& a, const Tensor& b);
+
+/// The shortest x, as one row, for which `matrix` times x is nearest to `vector`.
+Tensor least_squares(const Tensor& matrix, const Tensor& vector);
+
+/// The directions in which rows spread about the origin, the widest first.
+struct Axes {
+  /// A unit row for each. Those in which nothing spreads are left out, but there is at least one.
+  Tensor directions;
+  /// The sum of the rows' squares along each.
+  Tensor squares;
+};
+Axes principal_axes(const Tensor& rows);
+
+}  // namespace evact

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "evact/openset/intervals.h"
+
+namespace evact {
+
+/// A metric's value in each of many bootstrap draws of whole groups. How often a draw counts a group follows
+/// from the group's name alone (a Poisson bootstrap), so the draws of different methods, seeds and protocols
+/// pair up, and can be averaged and subtracted.
+struct Draws {
+  /// NaN where a draw lacks the videos for the metric. Empty stands for zeros.
+  std::vector<double> values;
+
+  void add(const Draws& other, double factor);
+  /// The 95% percentile interval; nothing if too few draws have a value.
+  std::optional<Interval> interval() const;
+};
+
+/// Those of "auroc" and of "closed_set_accuracy".
+std::map<std::string, Draws> draw_metrics(const std::vector<Score>& scores);
+
+}  // namespace evact
