@@ -9,7 +9,7 @@ target_link_libraries(evact PRIVATE evact_comparison evact_discovery evact_expla
                                     CLI11::CLI11 opencv_core)
 target_compile_definitions(evact PRIVATE EVACT_VERSION="${PROJECT_VERSION}")
 
-add_executable(evact-demo-videos demo_videos/main.cpp)
+add_executable(evact-demo-videos demo_videos/discs.cpp demo_videos/figures.cpp demo_videos/main.cpp)
 target_link_libraries(evact-demo-videos PRIVATE evact_video opencv_core opencv_imgproc)
 
 add_executable(evact-load-benchmark load_benchmark/main.cpp)

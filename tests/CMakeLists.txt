@@ -6,8 +6,10 @@ endif()
 target_sources(evact-tests PRIVATE
   support/support.cpp
   cli/commands_test.cpp
+  cli/compare_test.cpp
   cli/default_test.cpp
   cli/loop_test.cpp
+  cli/methods_test.cpp
   cli/stream_test.cpp
   cli/training_test.cpp
   core/core_test.cpp
@@ -24,8 +26,10 @@ target_sources(evact-tests PRIVATE
   models/models_test.cpp
   openset/intervals_test.cpp
   openset/metrics_test.cpp
+  openset/ranking_test.cpp
   recognition/config_test.cpp
   recognition/feature_cache_test.cpp
+  scoring/scores_test.cpp
   stream/decisions_test.cpp
   video/frame_stream_test.cpp
   video/reader_test.cpp

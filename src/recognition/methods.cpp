@@ -54,7 +54,11 @@ const Json& built_in_methods() {
 
 Method apply_method(Config config, const std::string& name, const Json& definitions) {
   Method method{spelling_of(name, definitions), std::move(config)};
-  apply(method, method.name, definitions, 0);
+  try {
+    apply(method, method.name, definitions, 0);
+  } catch (const Json::exception&) {
+    throw Error("the method {}: its definition has the wrong form; see docs/compare.md", method.name);
+  }
   return method;
 }
 

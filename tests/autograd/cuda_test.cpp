@@ -52,7 +52,7 @@ class Cuda : public ::testing::Test {
   /// batch size.
   static void expect_steps_as_on_the_cpu(const Objective& objective, const OptimiserOptions& options) {
     const Graph graph =
-        describe_network(tiny_network, 3, {.enabled = true, .temporal_kernel = 3, .channels = 32});
+        describe_for_training(tiny_network, 3, {.enabled = true, .temporal_kernel = 3, .channels = 32});
     Trainer on_cpu(graph, filled_weights(graph), objective, options, cpu);
     Trainer on_gpu(graph, filled_weights(graph), objective, options, gpu);
     for (int step = 0; step < 30; ++step) {
@@ -88,7 +88,7 @@ TEST_F(Cuda, SgdStepsAsOnTheCpu) {
 
 TEST_F(Cuda, AdamWStepsAsOnTheCpu) {
   expect_steps_as_on_the_cpu(
-      {.loss = EvidentialLoss::mse, .kl = true, .hsic_form = HsicForm::paper},
+      {.loss = Loss("mse"), .kl = true, .hsic_form = HsicForm::paper},
       {.kind = OptimiserKind::adamw, .head_rate_factor = 3, .decay_all = false, .average_decay = 0.9});
 }
 
@@ -124,7 +124,9 @@ TEST_F(Cuda, EveryKindOfNetworkRunsAsOnTheCpu) {
                            .layers = 2,
                            .heads = 3,
                            .position_grid = 5};
-  for (const NetworkOptions& options : {tiny_network, odd_widths, vit}) {
+  for (const NetworkOptions& options :
+       {tiny_network, odd_widths, vit, NetworkOptions{.backbone = Backbone::tsm, .width = 8},
+        NetworkOptions{.backbone = Backbone::tpn, .width = 8}}) {
     const Graph graph = describe_network(options, 5);
     const Weights weights = filled_weights(graph);
     const auto on_cpu = make_autograd_runner(graph, weights, cpu);
@@ -164,7 +166,7 @@ TEST_F(Cuda, LogitsMatchTheReference) {
 TEST_F(Cuda, AReplayedStepMatchesTheReference) {
   const json expected = golden("train_step.json")["cases"][0];
   ASSERT_EQ(expected["name"], "i3d_2021");  // in which the shuffle has no effect
-  const Graph graph = describe_network({.dropout = 0}, 101, {.enabled = true, .dropout = 0});
+  const Graph graph = describe_for_training({.dropout = 0}, 101, {.enabled = true, .dropout = 0});
   const Weights weights = filled_weights(graph);
   const Batch batch{to_channels_last(filled_input(expected["input_shape"])), expected["labels"]};
   for (const auto& [compute, loss_tolerance, norm_tolerance] :

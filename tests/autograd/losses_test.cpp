@@ -1,12 +1,12 @@
-#include "autograd/losses.h"
-
 #include <thread>
 
-#include <ATen/ops/tensor.h>
 #include <magic_enum/magic_enum.hpp>
 
+#include "autograd/debiasing.h"
+#include "autograd/dirichlet.h"
 #include "autograd/draws.h"
 #include "autograd/runtime.h"
+#include "loss_tools.h"
 #include "support/devices.h"
 #include "support/golden.h"
 #include "support/recipes.h"
@@ -15,12 +15,6 @@ namespace evact::test {
 namespace {
 
 using nlohmann::json;
-
-at::Tensor matrix(const json& rows) {
-  return at::tensor(flatten(rows), at::kDouble).view({std::ssize(rows), -1}).clone().requires_grad_();
-}
-
-at::Tensor labels_of(const json& labels) { return at::tensor(labels.get<std::vector<int64_t>>()); }
 
 template <class Enum>
 Enum parsed(const json& name) {
@@ -38,25 +32,15 @@ TorchTensors draws_with_order(const Graph& graph, const Tensor& clips, const std
   return draws;
 }
 
-void expect_close(const at::Tensor& actual, const json& expected, double tolerance) {
-  const std::vector<double> values = flatten(expected);
-  ASSERT_EQ(actual.numel(), std::ssize(values));
-  const at::Tensor flat = actual.flatten();
-  for (int64_t i = 0; i < flat.numel(); ++i) {
-    ASSERT_NEAR(flat[i].item<double>(), values[i], tolerance + 1e-9 * std::abs(values[i])) << "at " << i;
-  }
-}
-
 /// Checks the per-sample values and the gradient of every golden case of one loss.
-template <class Loss>
-void check_cases(const char* key, size_t count, double tolerance, Loss loss) {
+void check_cases(const char* key, size_t count, double tolerance, auto loss) {
   const json all = golden("losses.json");
   ASSERT_EQ(all[key].size(), count);
   for (const json& each : all[key]) {
     SCOPED_TRACE(each.dump().substr(0, 100));
     const json& input = all["inputs"][each["input"].get<std::string>()];
     const at::Tensor logits = matrix(input["logits"]);
-    const at::Tensor values = loss(dirichlet_parameters(logits, parsed<Evidence>(each["evidence"])),
+    const at::Tensor values = loss(dirichlet_parameters(logits, {parsed<Evidence>(each["evidence"])}),
                                    labels_of(input["labels"]), each);
     values.mean().backward();
     expect_close(values, each["per_sample"], tolerance);
@@ -65,9 +49,21 @@ void check_cases(const char* key, size_t count, double tolerance, Loss loss) {
 }
 
 TEST(Losses, EveryEvidenceAndLossTypeMatchesTheReference) {
-  check_cases("edl", 18, 1e-8, [](const at::Tensor& alpha, const at::Tensor& labels, const json& each) {
-    return evidential_loss(alpha, labels, parsed<EvidentialLoss>(each["loss_type"]));
-  });
+  const json all = golden("losses.json");
+  ASSERT_EQ(all["edl"].size(), 18);
+  for (const json& each : all["edl"]) {
+    SCOPED_TRACE(each.dump().substr(0, 100));
+    const json& input = all["inputs"][each["input"].get<std::string>()];
+    const at::Tensor logits = matrix(input["logits"]);
+    const std::string type = each["loss_type"];
+    const Objective objective{{parsed<Evidence>(each["evidence"])}, Loss(type), false, Euc::none};
+    const at::Tensor value = total(loss_terms({.outputs = {{output::logits, logits}},
+                                               .labels = labels_of(input["labels"]),
+                                               .objective = objective}));
+    value.backward();
+    expect_close(value, each["value"], 1e-8);
+    expect_close(logits.grad(), each["grad"], 1e-8);
+  }
 }
 
 TEST(Losses, KlMatchesTheReference) {
@@ -84,8 +80,9 @@ TEST(Losses, EucMatchesTheReference) {
 
 TEST(Losses, TheReferencesUnusedVariants) {
   const TorchTensors outputs{{output::logits, matrix({{2, 0, -1}})}};
-  const Objective objective{.loss = EvidentialLoss::cross_entropy, .euc = Euc::logarithmic};
-  const TorchTensors terms = loss_terms(outputs, labels_of({0}), objective, 0.1, 0);
+  const Objective objective{.loss = Loss("cross_entropy"), .euc = Euc::logarithmic};
+  const TorchTensors terms =
+      loss_terms({.outputs = outputs, .labels = labels_of({0}), .objective = objective, .annealing = 0.1});
   // p = (0.713541, 0.170112, 0.116347), S = 11.756936, u = 0.255169
   EXPECT_NEAR(terms.at("evidential").item<double>(), 0.337515 + 0.448384 / 12.756936, 1e-5);
   EXPECT_NEAR(terms.at("kl").item<double>(), 0.1 * 0.230181, 1e-6);
@@ -115,12 +112,13 @@ TEST(Losses, ThePapersHsicPushesBranchOneAwayAndPullsTheOtherAfterIt) {
   const at::Tensor unbiased = matrix(each["x"]);
   const at::Tensor biased = matrix(each["y"]);
   const at::Tensor logits = unbiased.detach();
-  const TorchTensors terms = loss_terms({{output::logits, logits},
-                                         {output::branch_logits(1), logits},
-                                         {output::branch_logits(3), logits},
-                                         {output::branch_feature(1), unbiased},
-                                         {output::branch_feature(3), biased}},
-                                        labels_of({0, 1, 2, 0, 1, 2}), {.hsic_form = HsicForm::paper}, 1, 0);
+  const TorchTensors terms = loss_terms({.outputs = {{output::logits, logits},
+                                                     {output::branch_logits(1), logits},
+                                                     {output::branch_logits(3), logits},
+                                                     {output::branch_feature(1), unbiased},
+                                                     {output::branch_feature(3), biased}},
+                                         .labels = labels_of({0, 1, 2, 0, 1, 2}),
+                                         .objective = {.hsic_form = HsicForm::paper}});
   const at::Tensor sum = terms.at("hsic3_repel").add(terms.at("hsic3_follow"));
   EXPECT_EQ(sum.item<double>(), 0);
   sum.backward();
@@ -131,7 +129,7 @@ TEST(Losses, ThePapersHsicPushesBranchOneAwayAndPullsTheOtherAfterIt) {
 TEST(Debiasing, TheShuffleActsOnlyWithATemporalKernel) {
   for (const int kernel : {1, 3}) {
     const Graph graph =
-        describe_network(tiny_network, 3, {.enabled = true, .temporal_kernel = kernel, .channels = 32});
+        describe_for_training(tiny_network, 3, {.enabled = true, .temporal_kernel = kernel, .channels = 32});
     const TorchTensors parameters = load_parameters(graph, filled_weights(graph));
     const Tensor clips = random_tensor({4, 8, 32, 32, 3}, 1);
     const auto feature = [&](const std::vector<int>& order) {
@@ -196,10 +194,9 @@ class GoldenStep : public ::testing::TestWithParam<std::tuple<std::string, Devic
 
   void check_losses(const TorchTensors& terms) const {
     const std::map<std::string, std::vector<std::string>> ours{
-        {"loss_cls", {"evidential"}},     {"loss_avu", {"euc"}},
-        {"loss_unbias_cls", {"branch1"}}, {"loss_bias1_cls", {"branch2"}},
-        {"loss_bias2_cls", {"branch3"}},  {"loss_bias1_hsic", {"hsic2"}},
-        {"loss_bias2_hsic", {"hsic3"}},   {"loss_hsic", {"hsic2", "hsic3"}}};
+        {"loss_cls", {"evidential"}},     {"loss_avu", {"euc"}},           {"loss_aux", {"auxiliary"}},
+        {"loss_unbias_cls", {"branch1"}}, {"loss_bias1_cls", {"branch2"}}, {"loss_bias2_cls", {"branch3"}},
+        {"loss_bias1_hsic", {"hsic2"}},   {"loss_bias2_hsic", {"hsic3"}},  {"loss_hsic", {"hsic2", "hsic3"}}};
     for (const auto& [name, value] : expected_["losses"].items()) {
       double sum = 0;
       for (const std::string& term : ours.at(name)) sum += terms.at(term).item<double>();
@@ -230,17 +227,20 @@ TEST_P(GoldenStep, MatchesTheReference) {
   const int temporal_kernel = expected_["debias_head"] == "2023" ? 3 : 1;
   Objective objective;
   if (expected_["alternative"]) objective.hsic_form = HsicForm::reference_alternating;
-  const Graph graph =
-      describe_network(network, 101, {.enabled = true, .temporal_kernel = temporal_kernel, .dropout = 0});
+  const Graph graph = describe_for_training(
+      network, 101, {.enabled = true, .temporal_kernel = temporal_kernel, .dropout = 0});
   prepare_libtorch(static_cast<int>(std::thread::hardware_concurrency()), device_);
   TorchTensors parameters = load_parameters(graph, filled_weights(graph), device_);
-  const Tensor clips = to_channels_last(filled_input(expected_["input_shape"]));
+  const Tensor clips = golden_clips(expected_["model"], expected_["input_shape"]);
 
   const TorchTensors draws = draws_with_order(graph, clips, expected_["permutation"], device_);
   const TorchTensors outputs = interpret(graph, parameters, borrow(clips).to(torch_device(device_)),
                                          loss_inputs(graph), forward_mode({.device = device_}, &draws));
-  const TorchTensors terms = loss_terms(outputs, labels_of(expected_["labels"]).to(torch_device(device_)),
-                                        objective, annealing_weight(objective, 30, 50), expected_["iter"]);
+  const TorchTensors terms = loss_terms({.outputs = outputs,
+                                         .labels = labels_of(expected_["labels"]).to(torch_device(device_)),
+                                         .objective = objective,
+                                         .annealing = annealing_weight(objective, 30, 50),
+                                         .number = expected_["iter"]});
   check_losses(terms);
   expect_near(to_host(outputs.at(output::logits).narrow(1, 0, 8)).values(), expected_["logits_first8"], 1e-4);
   for (const auto& [name, values] : expected_["bn_after_step_first4"].items()) {
@@ -250,9 +250,9 @@ TEST_P(GoldenStep, MatchesTheReference) {
   // Gradients add up, so the other terms follow the HSIC terms to give the whole.
   terms.at("hsic2").add(terms.at("hsic3")).backward({}, /*retain_graph=*/true);
   check_norms(parameters, "hsic_only_grad_norms", 1e-3);
-  at::Tensor rest = terms.at("evidential");
-  for (const char* name : {"euc", "branch1", "branch2", "branch3"}) rest = rest.add(terms.at(name));
-  rest.backward();
+  TorchTensors rest = terms;
+  std::erase_if(rest, [](const auto& term) { return term.first.starts_with("hsic"); });
+  total(rest).backward();
   check_norms(parameters, "grad_norms", 1e-2);
   expect_near(to_host(parameters.at("cls_head.fc_cls.bias").grad()).values(),
               expected_["fc_cls_bias_grad_first8"], 1e-5);
@@ -263,8 +263,9 @@ TEST_P(GoldenStep, MatchesTheReference) {
 
 INSTANTIATE_TEST_SUITE_P(
     Dear, GoldenStep,
-    ::testing::Combine(::testing::Values("i3d_2021", "i3d_2023", "slowfast_2021",
-                                         "i3d_2023_alternative_iter0", "i3d_2023_alternative_iter1"),
+    ::testing::Combine(::testing::Values("i3d_2021", "i3d_2023", "slowfast_2021", "tsm_2021", "tpn_2021",
+                                         "tpn_2023", "i3d_2023_alternative_iter0",
+                                         "i3d_2023_alternative_iter1"),
                        all_devices),
     [](const auto& each) { return std::get<0>(each.param) + "_" + name_of(std::get<1>(each.param)); });
 
@@ -275,18 +276,20 @@ TEST_P(GoldenStages, EveryStageHasTheReferencesShapeAndStatistics) {
   const Graph graph = describe_network(dear_network(GetParam()), 101);
   std::vector<std::string> names;
   for (const json& stage : expected["stages"]) names.push_back(stage["name"]);
-  const Tensor clips = to_channels_last(filled_input(expected["input_shape"]));
+  const Tensor clips = golden_clips(GetParam(), expected["input_shape"]);
   const TorchTensors outputs =
       interpret(graph, load_parameters(graph, filled_weights(graph)), borrow(clips), names, {});
   for (const json& stage : expected["stages"]) {
     const at::Tensor value = outputs.at(stage["name"]).to(at::kDouble);
-    EXPECT_EQ(value.sizes().vec(), stage["shape"].get<Shape>()) << stage["name"];
+    // The reference's TSM takes the frames as a batch.
+    const at::Tensor as_stored = stage["shape"].size() == 4 ? value.transpose(1, 2).flatten(0, 1) : value;
+    EXPECT_EQ(as_stored.sizes().vec(), stage["shape"].get<Shape>()) << stage["name"];
     EXPECT_NEAR(value.mean().item<double>(), stage["mean"], 1e-5) << stage["name"];
     EXPECT_NEAR(value.std(false).item<double>(), stage["std"], 1e-5) << stage["name"];
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Dear, GoldenStages, ::testing::Values("i3d", "slowfast"),
+INSTANTIATE_TEST_SUITE_P(Dear, GoldenStages, ::testing::Values("i3d", "slowfast", "tsm", "tpn"),
                          [](const auto& each) { return each.param; });
 
 }  // namespace

@@ -7,13 +7,13 @@ namespace evact::test {
 namespace {
 
 TEST(Recipes, ThoseThatAreCheckedAgainstTheReferenceAreTheShippedOnes) {
-  for (const std::string backbone : {"i3d", "slowfast"}) {
+  for (const std::string backbone : {"i3d", "slowfast", "tsm", "tpn"}) {
     const Config shipped = load_config("dear-" + backbone);
     Config checked = shipped;
     checked.network = dear_network(backbone);
     checked.debias = {.enabled = true};
     checked.objective = {};
-    checked.optimiser = {};
+    if (backbone != "tsm") checked.optimiser = {};
     EXPECT_THAT(differing_keys(shipped, checked), ::testing::IsEmpty()) << backbone;
   }
 }

@@ -67,7 +67,8 @@ TEST_F(Commands, ProbeFindsPartsOfOneRecordingOnBothSides) {
 }
 
 TEST_F(Commands, ImportAndForwardGiveTheReferencesLogits) {
-  write_safetensors("weights", {filled_weights(describe_network({}, 101, {.enabled = true, .channels = 4}))});
+  write_safetensors("weights",
+                    {filled_weights(describe_for_training({}, 101, {.enabled = true, .channels = 4}))});
   const json expected = golden("i3d.json")["cases"]["small"];
   write_npy("clip.npy", filled_input(expected["input_shape"]));
   const std::string import = "import weights --config dear-i3d --out model --classes '" + source_dir.string();

@@ -41,7 +41,7 @@ def no_feature_cache():
 def videos(tmp_path_factory):
     """The demo's videos, with lists in which waving has a name that is markup and a formula."""
     folder = tmp_path_factory.mktemp("videos")
-    subprocess.run(["evact-demo-videos", folder], check=True)
+    subprocess.run(["evact-demo-videos", "demo", folder], check=True)
     for split in ("train", "test"):
         with open(folder / f"{split}.csv", "w") as file:
             rows = [

@@ -28,8 +28,10 @@ def open_exported(run, path):
         (RESNET, "softplus", [(3, 3, 8, 64, 64), (1, 3, 11, 40, 70)]),
         (RESNET + settings("network.backbone=slowfast", "network.block=bottleneck"), "relu", [(2, 3, 8, 64, 64)]),
         (RESNET + settings("network.head=distance"), "exp", [(2, 3, 8, 64, 64)]),
+        (RESNET + settings("network.backbone=tsm"), "exp", [(2, 3, 8, 64, 64), (1, 3, 3, 40, 70)]),
+        (RESNET + settings("network.backbone=tpn"), "exp", [(2, 3, 8, 64, 64), (1, 3, 16, 40, 70)]),
     ],
-    ids=["vit", "i3d", "slowfast", "i3d with distances"],
+    ids=["vit", "i3d", "slowfast", "i3d with distances", "tsm", "tpn"],
 )
 def test_every_backbone_gives_evacts_logits_and_decision(videos, tmp_path, options, evidence, shapes):
     evact("train", videos / "train.csv", "--out", tmp_path / "run", *options, *settings(f"loss.evidence={evidence}"))
@@ -48,6 +50,21 @@ def test_every_backbone_gives_evacts_logits_and_decision(videos, tmp_path, optio
         np.testing.assert_allclose(probabilities, alpha / alpha.sum(), rtol=1e-3)
         np.testing.assert_allclose(uncertainty, len(alpha) / alpha.sum(), rtol=1e-3)
         assert decision == (-1 if len(alpha) / alpha.sum() > threshold else expected.mean(0).argmax())
+
+
+@pytest.mark.parametrize("method", ["bnn", "rpl", "psl", "ensemble"])
+def test_other_heads_give_their_logits_and_no_label(videos, tmp_path, method):
+    options = settings(*TINY_VIT, "head.folds=2", "views.open_set.size=56")
+    evact("train", videos / "train.csv", "--out", tmp_path / "run", "--method", method, *options)
+    session = open_exported(tmp_path / "run", tmp_path / "model.onnx")
+    clips = np.random.default_rng(0).normal(size=(2, 3, 5, 56, 70)).astype(np.float32)
+    np.save(tmp_path / "clips.npy", clips)
+    printed = evact("forward", tmp_path / "run", tmp_path / "clips.npy", "--json", "--precision", "fp32")
+    expected = np.array(json.loads(printed)["logits"])
+    assert [output.name for output in session.get_outputs()] == ["best_guess", "logits"]
+    np.testing.assert_allclose(
+        session.run(["logits"], {"clips": clips})[0], expected, atol=1e-3 * np.abs(expected).max()
+    )
 
 
 def test_the_metadata_is_enough_to_get_evacts_answers_from_files(videos, run, tmp_path):

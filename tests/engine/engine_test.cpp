@@ -24,14 +24,14 @@ TEST_P(GoldenLogits, MatchTheReference) {
       (path == "engine" ? make_engine : make_autograd_runner)(graph, filled_weights(graph), fp32);
   for (const char* size : {"small", "full"}) {
     const json expected = golden(backbone + ".json")["cases"][size];
-    const auto [logits, features] = runner->run(to_channels_last(filled_input(expected["input_shape"])));
+    const auto [logits, features, details] = runner->run(golden_clips(backbone, expected["input_shape"]));
     ASSERT_EQ(features.shape()[1], expected["feature_dim"]);
     expect_near(logits.values(), expected["logits"], 1e-4);
     for (int64_t i = 0; i < logits.shape()[0]; ++i) {
       expect_near(features.row(i), expected["feature_first32"][i], 2e-4);
       expect_near(features.row(i).last(32), expected["feature_last32"][i], 2e-4);
       const Opinion opinion =
-          form_opinion(std::vector<double>(logits.row(i).begin(), logits.row(i).end()), Evidence::exp);
+          form_opinion(std::vector<double>(logits.row(i).begin(), logits.row(i).end()), {Evidence::exp});
       EXPECT_EQ(opinion.best(), expected["predicted"][i]);
       EXPECT_NEAR(opinion.uncertainty, expected["uncertainty"][i], 1e-5);
       EXPECT_NEAR(opinion.confidence(), expected["confidence"][i], 1e-4);
@@ -40,14 +40,15 @@ TEST_P(GoldenLogits, MatchTheReference) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Dear, GoldenLogits,
-                         ::testing::Combine(::testing::Values("i3d", "slowfast"),
+                         ::testing::Combine(::testing::Values("i3d", "slowfast", "tsm", "tpn"),
                                             ::testing::Values("engine", "autograd")),
                          [](const auto& each) {
                            return std::get<0>(each.param) + "_" + std::get<1>(each.param);
                          });
 
 NetworkOptions random_network(Random& random) {
-  NetworkOptions options{.backbone = random.chance(0.5) ? Backbone::i3d : Backbone::slowfast,
+  NetworkOptions options{.backbone = std::array{Backbone::i3d, Backbone::slowfast, Backbone::tsm,
+                                                Backbone::tpn}[random.below(4)],
                          .block = random.chance(0.5) ? Block::basic : Block::bottleneck,
                          .width = 3 + random.below(14),
                          .stem_kernel = 1 + 2 * random.below(3)};
@@ -58,7 +59,7 @@ NetworkOptions random_network(Random& random) {
 }
 
 void expect_agreement(Precision precision, double tolerance) {
-  for (int seed = 0; seed < 12; ++seed) {
+  for (int seed = 0; seed < 16; ++seed) {
     Random random(seed);
     const Graph graph = describe_network(random_network(random), 5);
     const Weights weights = filled_weights(graph);
@@ -66,7 +67,7 @@ void expect_agreement(Precision precision, double tolerance) {
     // The second size makes a second plan on the same packed weights.
     for (int size = 0; size < 2; ++size) {
       const Tensor clips =
-          random_tensor({2, 7 + random.below(6), 17 + random.below(30), 17 + random.below(30), 3}, seed);
+          random_tensor({2, 8 + random.below(6), 17 + random.below(30), 17 + random.below(30), 3}, seed);
       const Tensor expected = make_autograd_runner(graph, weights, fp32)->run(clips).logits;
       const double scale = largest_difference(expected, Tensor(expected.shape(), 0));
       EXPECT_LT(largest_difference(engine->run(clips).logits, expected), tolerance * scale)
@@ -100,7 +101,7 @@ TEST(Engine, AResidualThatIsReadLaterIsNotWrittenOver) {
 }
 
 TEST(Engine, RunsI3dAsFusedConvolutionsAndPoolsWithHalfTheStem) {
-  const Graph described = describe_network({}, 101, {.enabled = true, .channels = 8});
+  const Graph described = describe_for_training({}, 101, {.enabled = true, .channels = 8});
   const Graph graph = simplify_for_inference(described, filled_weights(described), {output::logits}).graph;
   EXPECT_EQ(fuse(graph).size(), 1 + 53U + 3 + 1);  // the input, convolutions, pools, the classifier
   EXPECT_EQ(graph.shapes({1, 3, 32, 224, 224})[1], (Shape{1, 64, 8, 112, 112}));

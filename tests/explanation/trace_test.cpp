@@ -13,7 +13,8 @@ TEST(Attribution, AddsUpToTheLogitOfEachResNetBackbone) {
   for (const Backbone backbone : {Backbone::i3d, Backbone::slowfast}) {
     const Graph graph = describe_network({.backbone = backbone, .depths = {1, 1, 1, 1}, .width = 8}, 3);
     const Weights weights = filled_weights(graph);
-    const auto [logits, maps] = Attributor(graph, weights, 1).run(random_tensor({1, 16, 64, 96, 3}, 0), 2);
+    const auto [logits, maps, features] =
+        Attributor(graph, weights, 1).run(random_tensor({1, 16, 64, 96, 3}, 0), 2);
     double sum = weights.at(classifier_name + ".bias").data()[2];
     for (const Tensor& map : maps) {
       for (const float value : map.values()) sum += value;

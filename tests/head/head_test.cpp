@@ -1,5 +1,6 @@
 #include <numbers>
 
+#include "evact/autograd/algebra.h"
 #include "evact/autograd/whitening.h"
 #include "evact/engine/engine.h"
 #include "evact/head/examples.h"
@@ -26,7 +27,7 @@ Example draw(int label, int group, Random& random) {
 
 Model model_of(const std::vector<int>& sizes, Random& random) {
   Model model{load_config("default")};
-  model.config.network = {.block = Block::basic, .width = channels / 8};
+  model.config.network = {.head = heads::distance, .block = Block::basic, .width = channels / 8};
   model.config.head.epochs = 30;
   for (int label = 0; label < std::ssize(sizes); ++label) {
     model.classes.push_back(std::to_string(label));
@@ -42,12 +43,10 @@ struct Shares {
 };
 
 Shares try_on(const Model& model, int label, Random& random) {
-  const auto head = make_engine(
-      describe_head(channels, static_cast<int>(model.classes.size()), heads::distance), model.weights, {});
+  const Judge judge(model.head(1));
   Shares shares;
   for (int i = 0; i < 200; ++i) {
-    const Opinion opinion =
-        combine_views(run_head(*head, draw(label, 0, random).features), Evidence::exp, Averaging::logits);
+    const Opinion opinion = judge.opine(judge.observe(draw(label, 0, random).features));
     shares.accepted += model.threshold(Precision::fp32).rejects(opinion) ? 0 : 0.005;
     shares.right += opinion.best() == label ? 0.005 : 0;
   }
@@ -90,21 +89,18 @@ TEST(Head, NegativesThatLookLikeAClassBecomeUnknown) {
     return example;
   };
   const auto rejected = [&] {
-    const auto head = make_engine(describe_head(channels, 2, heads::distance), model.weights, {});
+    const Judge judge(model.head(1));
     int count = 0;
     for (int i = 0; i < 100; ++i) {
-      count += model.threshold(Precision::fp32)
-                       .rejects(combine_views(run_head(*head, lookalike(0).features), Evidence::exp,
-                                              Averaging::logits))
-                   ? 1
-                   : 0;
+      count +=
+          model.threshold(Precision::fp32).rejects(judge.opine(judge.observe(lookalike(0).features))) ? 1 : 0;
     }
     return count;
   };
   refit_head(model, 1, "data");
   EXPECT_LT(rejected(), 50);
   for (int group = 100; group < 130; ++group) model.examples.push_back(lookalike(group));
-  EXPECT_EQ(refit_head(model, 1, "data").tried, 30);
+  EXPECT_EQ(refit_head(model, 1, "data").negatives, 30);
   EXPECT_GT(rejected(), 70);
 }
 
@@ -145,13 +141,13 @@ TEST(Head, OnlyAForeignSceneCostsEvidence) {
   const Example left = scene(-0.01);
   const Example right = scene(0.01);
   Weights weights = fit_scene_cost({&left, &right}, {{1}, {2, 1, FeaturePart::scene}}, 4);
-  const Graph graph = describe_head(3, 2, heads::distance);
+  const Graph graph = describe_head({.head = heads::distance}, 3, 2);
   for (const Parameter& parameter : graph.parameters)
     weights.emplace(parameter.name, Tensor(parameter.shape, 0));
   const auto head = make_engine(graph, weights, {});
-  EXPECT_EQ(run_head(*head, scene(0.6).features).data()[0], 0);
-  EXPECT_NEAR(run_head(*head, scene(std::numbers::pi / 2).features).data()[1], -4 * (std::sqrt(2) - 0.7),
-              1e-3);
+  EXPECT_EQ(head->run(scene(0.6).features.reshaped({1, 1, 1, 1, 3})).logits.data()[0], 0);
+  EXPECT_NEAR(head->run(scene(std::numbers::pi / 2).features.reshaped({1, 1, 1, 1, 3})).logits.data()[1],
+              -4 * (std::sqrt(2) - 0.7), 1e-3);
 }
 
 TEST(Head, StillnessCostsEvidenceUnlessAClassIsStill) {

@@ -17,10 +17,10 @@ int64_t learned_count(const Graph& graph) {
 }
 
 TEST(Networks, HaveTheReferencesTensors) {
-  for (const std::string backbone : {"i3d", "slowfast"}) {
+  for (const std::string backbone : {"i3d", "slowfast", "tsm", "tpn"}) {
     const Config config = load_config("dear-" + backbone);
     std::map<std::string, Shape> ours;
-    for (const Parameter& each : describe_network(config.network, 101, config.debias).parameters)
+    for (const Parameter& each : describe_for_training(config.network, 101, config.debias).parameters)
       ours[each.name] = each.shape;
     auto expected =
         golden(backbone + ".json")["state_dict"].get<std::vector<std::pair<std::string, Shape>>>();
@@ -32,8 +32,12 @@ TEST(Networks, HaveTheReferencesTensors) {
 TEST(Networks, HaveThePublishedParameterCounts) {
   EXPECT_EQ(learned_count(describe_network({}, 101)), 27'430'821);
   EXPECT_EQ(learned_count(describe_network(load_config("dear-slowfast").network, 400)), 34'565'560);
-  EXPECT_EQ(learned_count(describe_network({}, 101, {.enabled = true})), 27'430'821 + 227'758'383);
-  EXPECT_EQ(learned_count(describe_network({}, 101, {.enabled = true, .temporal_kernel = 3})),
+  EXPECT_EQ(learned_count(describe_network(load_config("dear-tsm").network, 101)), 23'714'981);
+  EXPECT_EQ(learned_count(describe_network(load_config("dear-tpn").network, 101)), 71'187'621);
+  EXPECT_EQ(learned_count(describe_for_training(load_config("dear-tpn").network, 101, {.enabled = true})),
+            90'273'034 + 57'256'239);
+  EXPECT_EQ(learned_count(describe_for_training({}, 101, {.enabled = true})), 27'430'821 + 227'758'383);
+  EXPECT_EQ(learned_count(describe_for_training({}, 101, {.enabled = true, .temporal_kernel = 3})),
             27'430'821 + 529'748'271);
 }
 
@@ -41,7 +45,7 @@ TEST(Initialisation, FollowsTheRecipe) {
   NetworkOptions options = load_config("dear-slowfast").network;
   options.depths = {1, 1, 1, 1};
   Weights weights;
-  initialise_missing(describe_network(options, 50, {.enabled = true, .channels = 32}), 0, weights);
+  initialise_missing(describe_for_training(options, 50, {.enabled = true, .channels = 32}), 0, weights);
   const auto deviation = [&](const std::string& name) {
     double squares = 0;
     for (const float value : weights.at(name).values()) squares += value * value;
@@ -160,7 +164,7 @@ TEST(Pretrained, AMissingSurplusMisshapedOrBrokenTensorIsAnError) {
 TEST(Pretrained, AWrapperPrefixAndTrainingOnlyTensorsArePassedOver) {
   Weights stored{{"module.backbone.conv1.bn.num_batches_tracked", Tensor({}, 0)}};
   const DebiasBranches debias{.enabled = true, .temporal_kernel = 3};
-  for (const auto& [name, tensor] : filled_weights(describe_network(small, 3, debias)))
+  for (const auto& [name, tensor] : filled_weights(describe_for_training(small, 3, debias)))
     stored["module." + name] = tensor;
   const Graph graph = describe_network(small, 3);
   EXPECT_EQ(take_weights(graph, stored, "file").size(), graph.parameters.size());

@@ -13,7 +13,7 @@ using ::testing::ElementsAre;
 using ::testing::Pointwise;
 
 TEST(Evidence, GivesThePublishedQuantities) {
-  const Opinion opinion = form_opinion(std::vector<double>{2, 0, -1}, Evidence::exp);
+  const Opinion opinion = form_opinion(std::vector<double>{2, 0, -1}, {Evidence::exp});
   EXPECT_THAT(opinion.probabilities, Pointwise(DoubleNear(1e-6), {0.713541, 0.170112, 0.116347}));
   EXPECT_NEAR(opinion.uncertainty, 0.255169, 1e-6);
 }
@@ -25,23 +25,23 @@ TEST(Evidence, MatchesTheReferenceForEveryFunction) {
   for (const json& each : all["edl"]) {
     const json& logits = all["inputs"][each["input"].get<std::string>()]["logits"];
     for (size_t i = 0; i < logits.size(); ++i) {
-      EXPECT_NEAR(form_opinion(flatten(logits[i]), kinds.at(each["evidence"])).uncertainty,
+      EXPECT_NEAR(form_opinion(flatten(logits[i]), {kinds.at(each["evidence"])}).uncertainty,
                   each["uncertainty"][i], 1e-9);
     }
   }
 }
 
 TEST(Evidence, LogitsBeyondTheClampStillDecideTheClass) {
-  EXPECT_THAT(form_opinion(std::vector<double>{11, 30, 0}, Evidence::exp).ranking, ElementsAre(1, 0, 2));
+  EXPECT_THAT(form_opinion(std::vector<double>{11, 30, 0}, {Evidence::exp}).ranking, ElementsAre(1, 0, 2));
 }
 
 TEST(Evidence, ViewsAreAveragedBeforeTheClampOrAsProbabilities) {
   const Tensor views({3, 2});
   std::ranges::copy(std::array<float, 6>{30, 0, 0, 3, 0, 3}, views.data());
-  const Opinion open = combine_views(views, Evidence::exp, Averaging::logits);
+  const Opinion open = combine_views(views, {Evidence::exp}, Averaging::logits);
   EXPECT_EQ(open.best(), 0);
   EXPECT_DOUBLE_EQ(open.uncertainty, 2 / (2 + std::exp(10) + std::exp(2)));
-  EXPECT_EQ(combine_views(views, Evidence::exp, Averaging::probabilities).best(), 1);
+  EXPECT_EQ(combine_views(views, {Evidence::exp}, Averaging::probabilities).best(), 1);
 }
 
 TEST(Metrics, MatchTheReference) {

@@ -15,7 +15,7 @@ using ::testing::HasSubstr;
 constexpr double step = 0.2;
 
 Opinion opinion_of(double first, double second) {
-  return form_opinion(std::array{first, second}, Evidence::exp);
+  return form_opinion(std::array{first, second}, {Evidence::exp});
 }
 
 /// Feeds one opinion until the label is `wanted`, and gives the seconds that took.
@@ -66,6 +66,19 @@ TEST(Hysteresis, AModelWithNarrowScoresIsAsQuickAsOneWithWideOnes) {
     Hysteresis hysteresis(usual.uncertainty * std::exp(margin), usual.uncertainty);
     hysteresis.update(opinion_of(0, 0), 0, step);
     EXPECT_NEAR(seconds_until(hysteresis, usual, 0, 0), 1.2, 0.1) << margin;
+  }
+}
+
+TEST(Hysteresis, AScoreOfAnySignAndUnitIsAsQuick) {
+  for (const double unit : {0.001, 1.0, 1e5}) {
+    Opinion usual = opinion_of(6, -10);
+    Opinion strange = usual;
+    usual.uncertainty = -3 * unit;
+    strange.uncertainty = unit;
+    Hysteresis hysteresis(-unit, usual.uncertainty, false);
+    hysteresis.update(strange, 0, step);
+    EXPECT_NEAR(seconds_until(hysteresis, usual, 0, 0), 1.2, 0.1) << unit;
+    EXPECT_NEAR(seconds_until(hysteresis, strange, Hysteresis::unknown, 2), 1.2, 0.1) << unit;
   }
 }
 

@@ -51,6 +51,12 @@ Tensor filled_input(const Shape& shape) {
   return input;
 }
 
+Tensor golden_clips(const std::string& backbone, const Shape& shape) {
+  if (backbone != "tsm") return to_channels_last(filled_input(shape));
+  const Tensor frames = filled_input(shape).reshaped({shape[0] * shape[1], shape[2], 1, shape[3], shape[4]});
+  return to_channels_last(frames).reshaped({shape[0], shape[1], shape[3], shape[4], shape[2]});
+}
+
 std::vector<double> flatten(const nlohmann::json& numbers) {
   if (numbers.is_number()) return {numbers.get<double>()};
   std::vector<double> values;

@@ -15,6 +15,8 @@ nlohmann::json golden(const std::string& file);
 Weights filled_weights(const Graph& graph);
 /// N,C,T,H,W.
 Tensor filled_input(const Shape& shape);
+/// The input of a golden case, as N,T,H,W,C. TSM's is filled as N,T,C,H,W.
+Tensor golden_clips(const std::string& backbone, const Shape& shape);
 
 /// Compares the first values with a JSON list, of any nesting.
 void expect_near(std::span<const float> actual, const nlohmann::json& expected, double tolerance);

@@ -11,7 +11,10 @@ namespace evact::test {
 /// That of the config dear-`backbone`, whose other options are the defaults.
 inline NetworkOptions dear_network(const std::string& backbone) {
   if (backbone == "i3d") return {};
-  return {.backbone = Backbone::slowfast, .temporal_kernels = {{{1}, {1}, {3}, {3}}}, .stem_kernel = 1};
+  if (backbone == "tsm") return {.backbone = Backbone::tsm};
+  return {.backbone = backbone == "tpn" ? Backbone::tpn : Backbone::slowfast,
+          .temporal_kernels = {{{1}, {1}, {3}, {3}}},
+          .stem_kernel = 1};
 }
 
 /// That of the config demo, while it is fine-tuned.
