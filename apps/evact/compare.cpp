@@ -16,7 +16,7 @@ namespace evact::cli {
 namespace {
 
 void run_comparison(Experiment experiment, const DataSources& sources, const ComparisonOptions& options,
-                    bool validates, std::optional<int> shots) {
+                    bool validates, std::optional<int> shots, bool all_take_negatives) {
   CompareRequest request{.validates = validates,
                          .shots = shots,
                          .folder = options.out,
@@ -27,7 +27,7 @@ void run_comparison(Experiment experiment, const DataSources& sources, const Com
   experiment.seeds = options.seeds.value_or(experiment.seeds);
   if (!options.model.empty()) {
     request.model = load_classifier(options.model);
-    request.model->examples = {};
+
     experiment.config = request.model->config;
     experiment.seeds = 1;
     if (!experiment.methods.empty()) experiment.methods = {"default"};
@@ -42,6 +42,8 @@ void run_comparison(Experiment experiment, const DataSources& sources, const Com
   }
   request.methods = request.model ? choose_scores(experiment, options.config.settings)
                                   : choose_methods(experiment, options.config.settings, has_negatives);
+  for (Method& method : request.methods)
+    method.takes_negatives = all_take_negatives || method.config.objective.loss->needs_negatives;
   request.experiment = std::move(experiment);
 
   const nlohmann::ordered_json rows = compare(request);
@@ -65,6 +67,14 @@ void Compare::run() const {
     if (protocol.known.empty() && known.empty() && !validate)
       throw UsageError("--known is required; see 'evact compare --help'");
   }
+  const auto all_name = [&](auto member) {
+    return std::ranges::none_of(experiment.protocols,
+                                [&](const Protocol& protocol) { return (protocol.*member).empty(); });
+  };
+  if ((!known.empty() && all_name(&Protocol::known)) || (!unknown.empty() && all_name(&Protocol::unknown)))
+    throw UsageError(
+        "{}: its protocols name their own test videos, within DATA; leave out --known and --unknown",
+        options.config.name);
 
   // All are read together, so that --exclude may name a class of any one.
   std::vector<DataOptions::Source> wanted;
@@ -77,9 +87,7 @@ void Compare::run() const {
   for (const Protocol& protocol : experiment.protocols) {
     wanted.push_back({path_of(protocol.train, data), Subset::train});
     if (!validate) wanted.push_back({path_of(protocol.known, known)});
-    std::vector<std::string> names = validate ? protocol.validation_unknown : protocol.unknown;
-    if (names.empty() && !validate) names.emplace_back();
-    for (const std::string& name : names) {
+    for (const std::string& name : protocol.unknown_names(validate)) {
       for (const fs::path& path : unknown_paths(name))
         wanted.push_back({.path = path, .known = path == known});
     }
@@ -107,7 +115,7 @@ void Compare::run() const {
             return path.empty() ? std::nullopt
                                 : std::optional(read_footage(path, {.roots = data_options.roots}));
           }};
-  run_comparison(std::move(experiment), sources, options, validate, shots);
+  run_comparison(std::move(experiment), sources, options, validate, shots, !negatives.empty());
 }
 
 void RunProtocol::run() const {
@@ -115,7 +123,7 @@ void RunProtocol::run() const {
     throw UsageError("give --hmdb51, --mit or both; see 'evact protocol --help'");
   Experiment experiment = load_experiment(name + "-protocol", options.config.name);
   if (hmdb51.empty() || mit.empty()) experiment.keep_protocols({mit.empty() ? "HMDB-51" : "MiT-v2"});
-  run_comparison(std::move(experiment), benchmark_sources({ucf101, hmdb51, mit}), options, false, {});
+  run_comparison(std::move(experiment), benchmark_sources({ucf101, hmdb51, mit}), options, false, {}, false);
 }
 
 }  // namespace evact::cli

@@ -203,12 +203,14 @@ void add_compare(CLI::App& program) {
   app.add_option("--unknown", compare.unknown, "Test videos of other classes")->type_name("DATA");
   CLI::Option* model = add_options(app, compare.options);
   app.add_option("--base", compare.base, "Run the config's experiment on this config's network")
+      ->excludes(model)
       ->type_name("CONFIG");
   app.add_option("--protocols", compare.protocols, "Only these of the config's")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("A,B,...");
   app.add_option("--hold-out", compare.hold_out, "Keep a class out of training, as an unknown one")
+      ->excludes(model)
       ->allow_extra_args(false)
       ->type_name("CLASS");
   add_negatives(app, compare.negatives);
@@ -220,7 +222,9 @@ void add_compare(CLI::App& program) {
       ->check(seconds())
       ->type_name("SECONDS");
   app.add_flag("--validate", compare.validate, "Test on groups and classes held out of the training videos")
-      ->excludes(model);
+      ->excludes(model)
+      ->excludes("--known")
+      ->excludes("--unknown");
   add_options(app, compare.data_options);
 }
 

@@ -74,14 +74,8 @@ void check_not_an_input(const fs::path& out, const std::vector<fs::path>& inputs
 }
 
 Config ConfigOptions::resolve(const std::optional<Config>& fallback, const std::string& method) const {
-  const auto with_settings = [&](Config config) {
-    for (const std::string& setting : settings) apply_setting(config, setting);
-    return config;
-  };
-  const Config config =
-      with_settings(name.empty() && fallback ? *fallback : load_config(name.empty() ? "default" : name));
-  // A method looks at the backbone, which a setting may choose; and the settings have the last word.
-  return method.empty() ? config : with_settings(apply_method(config, method).config);
+  const Config config = name.empty() && fallback ? *fallback : load_config(name.empty() ? "default" : name);
+  return method.empty() ? with_settings(config, settings) : apply_method(config, method, settings).config;
 }
 
 }  // namespace evact::cli

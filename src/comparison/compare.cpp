@@ -40,8 +40,9 @@ std::vector<Round> plan_rounds(const CompareRequest& request) {
         options + training + digest_of(trial.known) +
         std::format(" {} {} {} {} {} ", trial.protocol.window.value_or(0), noise, blur, quality, shuffled);
     for (const Dataset& set : trial.unknown) digest += digest_of(set);
-    if (positions.emplace(training, rounds.size()).second) rounds.emplace_back();
-    rounds[positions.at(training)].emplace_back(&trial, digest);
+    const auto [position, is_new] = positions.emplace(trial.train.source + training, rounds.size());
+    if (is_new) rounds.emplace_back();
+    rounds[position->second].emplace_back(&trial, digest);
   }
   return rounds;
 }
@@ -51,7 +52,8 @@ Entry enter(Method method, int seed_number, const Round& round, const CompareReq
   method.config.seed += seed_number;
   const bool is_bf16 = request.precision.value_or(fastest_precision(config.allow_bf16)) == Precision::bf16;
   const std::string own = std::format("{} {} {} {}", json_text(to_json(config)), method.takes_negatives,
-                                      number_text(method.threshold), is_bf16);
+                                      number_text(method.threshold), is_bf16) +
+                          digest_of_start(config);
   Entry entry{method};
   for (const auto& [trial, shared] : round) {
     const ResultFile file(request.folder, trial->protocol.name, method.name, config.seed);

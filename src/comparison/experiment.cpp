@@ -114,11 +114,6 @@ void read_experiment(Experiment& experiment, const Json& json) {
   fields.check_all_taken();
 }
 
-Config with_settings(Config config, const std::vector<std::string>& settings) {
-  for (const std::string& setting : settings) apply_setting(config, setting);
-  return config;
-}
-
 /// A score whose statistics need held-out videos cannot run where the threshold is fitted on training videos.
 bool can_run(const Method& method, bool has_negatives) {
   const Config& config = method.config;
@@ -201,16 +196,13 @@ std::string training_recipe(const Config& config) {
 
 std::vector<Method> choose_methods(const Experiment& experiment, const std::vector<std::string>& settings,
                                    bool has_negatives) {
-  const Config base = with_settings(experiment.config, settings);
   const auto make = [&](const std::string& name) {
-    Method method = apply_method(base, name, *experiment.definitions);
-    method.config = with_settings(method.config, settings);
-    return method;
+    return apply_method(experiment.config, name, settings, *experiment.definitions);
   };
   // Unless asked for more, fine-tuning stops at the three networks that most methods share.
   std::set<std::string> usual;
   for (const char* name : {"default", "dear", "softmax"}) usual.insert(training_recipe(make(name).config));
-  const bool is_limited = experiment.methods.empty() && !base.network.is_frozen();
+  const bool is_limited = experiment.methods.empty() && !make("default").config.network.is_frozen();
   std::vector<Method> methods = make_methods(
       experiment, experiment.methods.empty() ? std::vector<std::string>{"all"} : experiment.methods, make,
       [&](const Method& method) {
@@ -227,7 +219,7 @@ std::vector<Method> choose_methods(const Experiment& experiment, const std::vect
 
 std::vector<Method> choose_scores(const Experiment& experiment, const std::vector<std::string>& settings) {
   const auto recipe_of = [&](const std::string& name) {
-    Config config = apply_method(experiment.config, name, *experiment.definitions).config;
+    Config config = apply_method(experiment.config, name, {}, *experiment.definitions).config;
     config.score = {};
     return to_json(config);
   };
@@ -236,8 +228,8 @@ std::vector<Method> choose_scores(const Experiment& experiment, const std::vecto
            name == "default";
   };
   const auto make = [&](const std::string& name) {
-    Method method = apply_method(experiment.config, name, *experiment.definitions);
-    const ScoreOptions score = with_settings(method.config, settings).score;
+    Method method = apply_method(experiment.config, name, settings, *experiment.definitions);
+    const ScoreOptions score = method.config.score;
     method.config = with_settings(experiment.config, settings);
     method.config.score = score;
     return method;

@@ -13,7 +13,7 @@
 namespace evact {
 namespace {
 
-// Of the training groups, where a config holds none out by itself.
+// Of the training groups, as the known videos of validation.
 constexpr double validation_share = 1.0 / 3;
 
 /// A method that is ready to judge.
@@ -48,14 +48,7 @@ class Heat {
         .config = config_, .data = trial.train, .precision = compute_.precision, .threads = compute_.threads};
     if (std::ranges::any_of(entries, [](const Entry& entry) { return entry.method.takes_negatives; }))
       wanted.negatives = trial.negatives;
-    if (request.validates && config_.validation_share == 0) {
-      Split split = hold_out(wanted.data, validation_share, config_.seed);
-      wanted.data = std::move(split.training);
-      validation_ = std::move(split.validation);
-    }
-    if (request.shots) wanted.data = take_shots(wanted.data, *request.shots, config_.seed);
-    data_ = prepare_data(wanted, loader_);
-    if (config_.validation_share > 0) validation_ = data_.split.validation;
+    choose_videos(wanted);
     TrainedNetwork trained = networks.get(wanted, data_, loader_);
     network_ = {config_, request.model ? request.model->classes : wanted.data.classes,
                 std::move(trained.weights)};
@@ -96,6 +89,32 @@ class Heat {
   }
 
  private:
+  /// Narrows the request's videos to those that are learned from, and gives them their roles.
+  void choose_videos(TrainRequest& wanted) {
+    if (request_.validates) {
+      Split split = hold_out(wanted.data, validation_share, config_.seed);
+      wanted.data = std::move(split.training);
+      validation_ = std::move(split.validation);
+    }
+    if (request_.shots) {
+      if (request_.shots == 1 && config_.validation_share > 0)
+        throw UsageError(
+            "--shots 1: this config holds some of the videos out for the threshold, so it needs two");
+      set_aside_unreadable(wanted.data, loader_, compute_.threads);
+      wanted.data = take_shots(wanted.data, *request_.shots, config_.seed);
+    }
+    // What a given model was trained with is not needed again.
+    if (request_.model) wanted.config.objective = {};
+    data_ = prepare_data(wanted, loader_);
+    Dataset& held_out = data_.split.validation;
+    if (request_.model && remove_trained_videos(held_out, *request_.model, loader_) > 0 &&
+        held_out.videos.empty())
+      throw Error(
+          "{}: the model was trained on the videos that would fit the threshold; add some that it has not "
+          "seen",
+          held_out.source);
+  }
+
   std::vector<Example> collect_examples() const {
     Collecting options{.caching = Caching::always, .keeps_views = false};
     bool are_needed = false;
@@ -173,7 +192,8 @@ class Heat {
 
   /// Trials often differ in their unknown videos alone.
   const Scoring& remember(VideoEncoder& encoder, const Dataset& dataset, Role role, const Viewing& viewing) {
-    const auto key = std::tuple(role, digest_of(dataset), viewing.window, viewing.views.distortion);
+    const auto key =
+        std::tuple(role, dataset.source + digest_of(dataset), viewing.window, viewing.views.distortion);
     const auto found = std::ranges::find(remembered_, key, &Remembered::first);
     return found != remembered_.end()
                ? found->second

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <format>
+#include <fstream>
 
 #include "evact/core/csv.h"
 #include "evact/core/json.h"
 #include "evact/core/sha256.h"
 #include "evact/core/text.h"
+#include "evact/recognition/model.h"
 
 namespace evact {
 
@@ -47,17 +49,42 @@ std::string file_name_for(const std::string& name) {
   return plain;
 }
 
+std::string digest_of(const fs::path& path) {
+  Sha256 digest;
+  std::error_code absent;
+  if (fs::is_directory(path, absent)) {
+    std::map<std::string, uintmax_t> files;
+    for (const fs::directory_entry& entry : fs::directory_iterator(path, absent))
+      files[entry.path().filename()] = entry.file_size(absent);
+    for (const auto& [name, bytes] : files) digest.add(std::format("{} {}\n", name, bytes));
+    if (!files.empty()) digest.add(digest_of(path / std::next(files.begin(), std::ssize(files) / 2)->first));
+  } else if (const uintmax_t bytes = fs::file_size(path, absent); !absent) {
+    // Reading all of a benchmark again would take as long as scoring it.
+    std::string middle(std::min<uintmax_t>(bytes, 1 << 16), 0);
+    std::ifstream(path, std::ios::binary)
+        .seekg(static_cast<std::streamoff>((bytes - middle.size()) / 2))
+        .read(middle.data(), std::ssize(middle));
+    digest.add(std::to_string(bytes)).add(middle);
+  }
+  return digest.hex();
+}
+
 std::string digest_of(const Dataset& dataset) {
   Sha256 digest;
   digest.add(csv_line(dataset.classes));
   for (Video video : dataset.videos) {
-    std::error_code is_folder;
-    const uintmax_t bytes = fs::file_size(video.path, is_folder);
+    digest.add(digest_of(video.path));
     const std::string group = video.shared_group();
     video.path = video.path.filename();
-    digest.add(csv_line({video.name(), video.label, group, std::to_string(bytes)}));
+    digest.add(csv_line({video.name(), video.label, group, std::to_string(video.frame_count)}));
   }
   return digest.hex();
+}
+
+std::string digest_of_start(const Config& config) {
+  const fs::path path = config.init;
+  std::error_code absent;
+  return digest_of(fs::is_directory(path, absent) ? path / model_file_name : path);
 }
 
 }  // namespace evact

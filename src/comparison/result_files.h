@@ -2,6 +2,7 @@
 
 #include "evact/data/dataset.h"
 #include "evact/openset/scores.h"
+#include "evact/recognition/config.h"
 
 namespace evact {
 
@@ -43,7 +44,13 @@ inline const fs::path scores_folder = "scores";
 /// A name that stays within its folder.
 std::string file_name_for(const std::string& name);
 
-/// Of the videos' names, sizes, labels and groups, wherever their folder is.
+// What tells whether a result is still that of its inputs, wherever their folder is.
+
+/// Of a file's size and middle, or of a folder's frames.
+std::string digest_of(const fs::path& path);
+/// Of the videos, with their names, labels and groups.
 std::string digest_of(const Dataset& dataset);
+/// Of the starting weights, if they are a local file.
+std::string digest_of_start(const Config& config);
 
 }  // namespace evact

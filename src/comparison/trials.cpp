@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <set>
 
 #include "evact/comparison/compare.h"
+#include "evact/core/console.h"
 #include "evact/core/error.h"
 #include "evact/core/text.h"
 #include "evact/evaluation/evaluate.h"
@@ -24,14 +26,55 @@ void check_has_classes(const Dataset& dataset, const std::vector<std::string>& n
   }
 }
 
-std::vector<Dataset> read_unknown(const Protocol& protocol, const Dataset& train, const DataSources& sources,
-                                  bool validates) {
-  if (validates && !protocol.hold_out.empty()) return {train};
-  std::vector<std::string> names = validates ? protocol.validation_unknown : protocol.unknown;
-  if (names.empty() && !validates) names.emplace_back();
-  std::vector<Dataset> sets;
-  for (const std::string& name : names) std::ranges::move(sources.unknown(name), std::back_inserter(sets));
-  return sets;
+std::string footage_of(Video video) {
+  video.path = fs::weakly_canonical(video.path);
+  return video.name();
+}
+
+/// The held-out classes come from the unknown sets that have them, or else from `others`.
+void take_held_out(std::vector<Dataset>& unknown, Dataset others, const std::vector<std::string>& held_out) {
+  bool are_found = false;
+  for (Dataset& set : unknown) {
+    Dataset part = set;
+    keep_classes(part, held_out);
+    if (part.videos.empty()) continue;
+    set = std::move(part);
+    are_found = true;
+  }
+  if (!are_found) keep_classes(unknown.emplace_back(std::move(others)), held_out);
+}
+
+/// Nothing that is tested may be learned from.
+void separate_videos(Trial& trial) {
+  std::set<std::string> trained;
+  std::set<std::string> groups;
+  for (const Video& video : trial.train.videos) {
+    trained.insert(footage_of(video));
+    groups.insert(video.group);
+  }
+  std::set<std::string> tested;
+  int related = 0;
+  const auto add = [&](const Dataset& set) {
+    for (const Video& video : set.videos) {
+      if (trained.contains(*tested.insert(footage_of(video)).first))
+        throw Error(
+            "{}: it is both trained on and tested; give other test videos, or let --validate hold some out",
+            video.name());
+      related += groups.contains(video.group) ? 1 : 0;
+    }
+  };
+  add(trial.known);
+  if (related > 0)
+    warn(std::format("{}: {} videos share a group with training videos, which flatters every method",
+                     trial.known.source, related));
+  std::ranges::for_each(trial.unknown, add);
+  if (!trial.negatives) return;
+  const size_t removed = std::erase_if(
+      trial.negatives->videos, [&](const Video& video) { return tested.contains(footage_of(video)); });
+  if (removed > 0)
+    warn(std::format("{}: {} negatives are test videos too, and are left out", trial.negatives->source,
+                     removed));
+  if (trial.negatives->videos.empty()) trial.negatives.reset();
 }
 
 Trial read_trial(const Experiment& experiment, const Protocol& protocol, const DataSources& sources,
@@ -40,19 +83,18 @@ Trial read_trial(const Experiment& experiment, const Protocol& protocol, const D
               .train = sources.train(protocol.train),
               .negatives = sources.negatives(protocol.negatives)};
   if (!validates) trial.known = sources.known(protocol.known);
-  trial.unknown = read_unknown(protocol, trial.train, sources, validates);
-  if (!protocol.hold_out.empty() && trial.unknown.empty()) trial.unknown = {trial.known};
+  for (const std::string& name : protocol.unknown_names(validates))
+    std::ranges::move(sources.unknown(name), std::back_inserter(trial.unknown));
   for (const std::vector<std::string>* names : {&experiment.classes, &protocol.hold_out})
     check_has_classes(trial.train, *names);
 
+  if (!protocol.hold_out.empty())
+    take_held_out(trial.unknown, validates ? trial.train : trial.known, protocol.hold_out);
   for (Dataset* known : {&trial.train, &trial.known}) {
     if (!experiment.classes.empty()) keep_classes(*known, experiment.classes);
     known->exclude(protocol.hold_out);
   }
-  for (Dataset& set : trial.unknown) {
-    if (!protocol.hold_out.empty()) keep_classes(set, protocol.hold_out);
-    set.exclude(protocol.exclude_unknown);
-  }
+  for (Dataset& set : trial.unknown) set.exclude(protocol.exclude_unknown);
   separate_classes(trial.train.classes, trial.known, trial.unknown, protocol.keep_overlap);
   if (!validates && trial.known.videos.empty())
     throw Error("{}: it has no video of a class that is trained on", trial.known.source);
@@ -61,6 +103,7 @@ Trial read_trial(const Experiment& experiment, const Protocol& protocol, const D
       throw Error("{}: it has no video of an unknown class; --hold-out keeps classes out of training",
                   set.source);
   }
+  separate_videos(trial);
   return trial;
 }
 

@@ -1,6 +1,7 @@
 #include "evact/graph/passes.h"
 
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "evact/core/error.h"
@@ -47,7 +48,7 @@ void remove_training_operations(Graph& graph) {
 }
 
 /// `conv` is a convolution or a linear layer.
-void fold_into(auto& conv, const op::BatchNorm& norm, Weights& weights) {
+void fold_into(const auto& conv, const op::BatchNorm& norm, Weights& weights) {
   const auto of_norm = [&](const char* suffix) { return weights.at(norm.name + suffix).values(); };
   const auto scale = of_norm(".weight");
   const auto shift = of_norm(".bias");
@@ -66,10 +67,10 @@ void fold_into(auto& conv, const op::BatchNorm& norm, Weights& weights) {
   }
   weights[conv.name + ".weight"] = kernel;
   weights[conv.name + ".bias"] = bias;
-  conv.has_bias = true;
 }
 
 void fold_batch_norms(Graph& graph, Weights& weights) {
+  std::set<std::string> folded;  // several nodes may share their parameters
   const std::vector<int> uses = graph.use_counts();
   for (Value value = 0; value < std::ssize(graph.nodes); ++value) {
     const auto* norm = std::get_if<op::BatchNorm>(&graph.nodes[value].op);
@@ -77,7 +78,10 @@ void fold_batch_norms(Graph& graph, Weights& weights) {
     const Value source = graph.nodes[value].inputs.front();
     const auto fold = [&]<class Layer>(Layer& layer) {
       if constexpr (requires { layer.has_bias; }) {
-        if (!layer.has_bias && uses[source] == 1) return fold_into(layer, *norm, weights);
+        if (!std::exchange(layer.has_bias, true) && uses[source] == 1) {
+          if (folded.insert(layer.name).second) fold_into(layer, *norm, weights);
+          return;
+        }
       }
       throw Error("{} does not follow a layer of its own without a bias, so it cannot be folded", norm->name);
     };

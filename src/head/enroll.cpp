@@ -13,6 +13,8 @@ namespace {
 
 /// A fine-tuned backbone is too sure of its own training videos for any other head to be fitted on them.
 void give_distance_head(Config& config) {
+  // The stored examples must stay what the backbone gives.
+  if (!config.network.pools_motion()) config.network.pooling = Pooling::average;
   config.network.head = heads::distance;
   config.threshold_source = ThresholdSource::held_out;
   if (config.objective.loss->head == heads::linear && !config.score.kind->head) return;
@@ -54,6 +56,8 @@ EnrollResult enroll(Model& model, Dataset data, Dataset negatives, const Compute
   collector.add_negatives(negatives, Example::both);
   std::ranges::copy(collector.unreadable(), std::back_inserter(result.unreadable));
   if (!model.config.network.is_frozen()) give_distance_head(model.config);
+  if (model.config.objective.loss->needs_twins)
+    warn("a model keeps no shuffled clips, so its head is trained again without them");
   result.held_out = refit_head(model, compute.threads, data.source);
   check_threshold(model.thresholds.front());
   thin_out_examples(model);

@@ -13,7 +13,9 @@
 namespace evact {
 namespace {
 
-Weights train_linear(const ViewRows& views, const Config& config, int threads) {
+Weights train_linear(const ViewRows& views, Config config, int threads) {
+  // A softmax may train the backbone, but it would not take evidence from negatives.
+  if (!config.objective.loss->is_evidential) config.objective = {.euc = Euc::none};
   const Graph graph = describe_head({.dropout = 0}, views.rows.shape()[1], views.classes);
   Weights zeros;
   for (const Parameter& parameter : graph.parameters) zeros[parameter.name] = Tensor(parameter.shape, 0);

@@ -27,7 +27,7 @@ struct Layers {
     const Init init = start == kaiming ? Init{Init::normal, std::sqrt(2 / fan(shape[0]))}
                                        : Init{Init::uniform, std::sqrt(6 / fan(shape[0] + shape[1]))};
     if (flat_kernels) shape.erase(shape.begin() + 2);
-    graph.parameters.push_back({conv.name + ".weight", shape, init, role});
+    graph.declare({conv.name + ".weight", shape, init, role});
     return graph.add(std::move(conv), {x});
   }
 
@@ -40,10 +40,10 @@ struct Layers {
   Value norm(const std::string& unit, Value x, double initial_scale = 1) const {
     const std::string name = unit + ".bn";
     const Shape shape{graph.channels(x)};
-    graph.parameters.push_back({name + ".weight", shape, {Init::constant, initial_scale}, role});
-    graph.parameters.push_back({name + ".bias", shape, {}, role});
-    graph.parameters.push_back({name + ".running_mean", shape, {}, Parameter::statistic});
-    graph.parameters.push_back({name + ".running_var", shape, {Init::constant, 1}, Parameter::statistic});
+    graph.declare({name + ".weight", shape, {Init::constant, initial_scale}, role});
+    graph.declare({name + ".bias", shape, {}, role});
+    graph.declare({name + ".running_mean", shape, {}, Parameter::statistic});
+    graph.declare({name + ".running_var", shape, {Init::constant, 1}, Parameter::statistic});
     return graph.add(op::BatchNorm{name, fixed_statistics}, {x});
   }
 

@@ -24,6 +24,25 @@ std::pair<Term, Term> offset_weights(Term weight) {
   return {down * scaled, right * scaled};
 }
 
+/// Gathers an encoder's feature.
+struct Parts {
+  Encoder& encoder;
+  std::vector<Value> vectors;
+
+  void add(Term vector, double weight, FeaturePart::Use use) {
+    vectors.push_back(vector.value);
+    encoder.parts.push_back({encoder.graph.channels(vector.value), weight, use});
+  }
+
+  /// `energy` is the square of the pixels' change.
+  void add_amount(Term energy) {
+    add((energy.clip_mean().sqrt() + least_change).log(), 0.2, FeaturePart::compared);
+    encoder.parts.back().is_amount = true;
+  }
+
+  void join() { encoder.graph.outputs[output::feature] = encoder.graph.add(op::Concat{}, vectors); }
+};
+
 }  // namespace
 
 Encoder describe_motion_encoder(const NetworkOptions& options) {
@@ -50,25 +69,41 @@ Encoder describe_motion_encoder(const NetworkOptions& options) {
   graph.evidence_maps = {weight.value};
   const auto [downward, rightward] = offset_weights(weight);
 
-  std::vector<Value> vectors;
-  const auto add_part = [&](Term vector, double share, FeaturePart::Use use) {
-    vectors.push_back(vector.value);
-    encoder.parts.push_back({graph.channels(vector.value), share, use});
-  };
+  Parts parts{encoder};
   // What moves, and how; then which of it is above the rest; then how much moves.
-  add_part((pose * weight).clip_mean().normalised(), 1.2, FeaturePart::compared);
-  add_part((moves * weight).clip_mean().normalised(), 1, FeaturePart::compared);
-  add_part((pose * downward).clip_mean(), 0.7, FeaturePart::compared);
-  add_part((moves * downward).clip_mean(), 0.5, FeaturePart::compared);
-  add_part((energy.clip_mean().sqrt() + least_change).log(), 0.2, FeaturePart::compared);
-  encoder.parts.back().is_amount = true;
+  parts.add((pose * weight).clip_mean().normalised(), 1.2, FeaturePart::compared);
+  parts.add((moves * weight).clip_mean().normalised(), 1, FeaturePart::compared);
+  parts.add((pose * downward).clip_mean(), 0.7, FeaturePart::compared);
+  parts.add((moves * downward).clip_mean(), 0.5, FeaturePart::compared);
+  parts.add_amount(energy);
   // Which way it goes: these change sign when the clip runs backwards.
-  add_part((step * downward).clip_mean(), 0.3, FeaturePart::classified);
-  add_part((step * rightward).clip_mean(), 0.3, FeaturePart::classified);
+  parts.add((step * downward).clip_mean(), 0.3, FeaturePart::classified);
+  parts.add((step * rightward).clip_mean(), 0.3, FeaturePart::classified);
   // Where it happens.
-  add_part(looks.clip_mean().normalised(), 1, FeaturePart::scene);
-  add_part(Term{&graph, frames.summary}.clip_mean().normalised(), 1, FeaturePart::scene);
-  graph.outputs[output::feature] = graph.add(op::Concat{}, vectors);
+  parts.add(looks.clip_mean().normalised(), 1, FeaturePart::scene);
+  parts.add(Term{&graph, frames.summary}.clip_mean().normalised(), 1, FeaturePart::scene);
+  parts.join();
+  return encoder;
+}
+
+Encoder describe_change_encoder(const std::function<ResNetOutput(Graph&, Value clip)>& add_resnet) {
+  Encoder encoder;
+  Graph& graph = encoder.graph;
+  const Term pixels{&graph, Graph::input};
+  const Term change = pixels.later() - pixels.earlier();
+  const ResNetOutput frames = add_resnet(graph, pixels.value);
+  const ResNetOutput changes = add_resnet(graph, change.value);
+  graph.evidence_maps = {frames.last_stage, changes.last_stage};
+
+  const Term maps{&graph, frames.third_stage};
+  Parts parts{encoder};
+  // How much each pattern comes and goes; what the differences between frames look like; what was trained.
+  parts.add((maps.later() - maps.earlier()).square().sqrt().clip_mean().normalised(), 1,
+            FeaturePart::compared);
+  parts.add(Term{&graph, changes.feature}.normalised(), 1, FeaturePart::compared);
+  parts.add(Term{&graph, frames.feature}.normalised(), 0.5, FeaturePart::compared);
+  parts.add_amount(change.square().channel_mean());
+  parts.join();
   return encoder;
 }
 

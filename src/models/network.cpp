@@ -16,10 +16,10 @@ const std::string third_stage = "backbone.layer3";
 
 // These give the feature, and make their last feature maps the evidence maps, the main one first.
 
-Value add_i3d(Graph& graph, const NetworkOptions& options) {
+Value add_i3d(Graph& graph, const NetworkOptions& options, Value clip = Graph::input) {
   const auto [conv_stride, pool_stride, second_pool] = options.temporal_strides;
   ResNetPathway resnet(graph, "backbone.", options);
-  Value x = resnet.stage(1, resnet.stem(Graph::input, conv_stride, pool_stride));
+  Value x = resnet.stage(1, resnet.stem(clip, conv_stride, pool_stride));
   if (second_pool > 1) {
     x = graph.add(op::MaxPool{{.kernel = {second_pool, 1, 1}, .stride = {second_pool, 1, 1}}}, {x});
     graph.outputs["backbone.pool2"] = x;
@@ -104,6 +104,12 @@ void add_head(Graph& graph, int classes, const NetworkOptions& options) {
 Encoder describe_encoder(const NetworkOptions& options) {
   if (options.backbone == Backbone::vit) return describe_motion_encoder(options);
   if (options.members > 1) return describe_members(options);
+  if (options.pools_motion()) {
+    return describe_change_encoder([&](Graph& graph, Value clip) {
+      return ResNetOutput{add_i3d(graph, options, clip), graph.outputs.at(third_stage),
+                          graph.evidence_maps.front()};
+    });
+  }
   Encoder encoder;
   encoder.graph.outputs[output::feature] = add_resnet(encoder.graph, options);
   encoder.parts = {{encoder.channels()}};

@@ -38,6 +38,7 @@ template <class ConfigType, class Visit>
 void visit_keys(ConfigType& c, Visit field) {
   field("network.backbone", c.network.backbone);
   field("network.head", c.network.head);
+  field("network.pooling", c.network.pooling);
   field("network.block", c.network.block);
   field("network.depths", c.network.depths, {1, 64});
   field("network.width", c.network.width, {1, 1024});

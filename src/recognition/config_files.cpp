@@ -94,4 +94,9 @@ void apply_setting(Config& config, const std::string& setting) {
   }
 }
 
+Config with_settings(Config config, const std::vector<std::string>& settings) {
+  for (const std::string& setting : settings) apply_setting(config, setting);
+  return config;
+}
+
 }  // namespace evact

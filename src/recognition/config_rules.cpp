@@ -29,6 +29,7 @@ void validate_network(const Config& config) {
   } else {
     require(network.width <= 256, "the width of a ResNet is at most 256; start from --config quick");
   }
+
   require(network.backbone != Backbone::tsm || network.width >= 8, "TSM needs a network.width of at least 8");
   require(network.backbone != Backbone::tpn || config.input.clip_length % pyramid_frames == 0,
           "TPN needs an input.clip_length that is a multiple of 8");
@@ -78,9 +79,10 @@ void validate(const Config& config) {
             "the size of every view must be at most input.short_side");
   }
   try {
-    describe_for_training(config.network, 2, config.debias)
-        .shapes(
-            {1, Graph::input_channels, config.input.clip_length, config.augment.size, config.augment.size});
+    const Shape clip{1, Graph::input_channels, config.input.clip_length, config.augment.size,
+                     config.augment.size};
+    describe_for_training(config.network, 2, config.debias).shapes(clip);
+    describe_encoder(config.network).graph.shapes(clip);
   } catch (const Error& error) {
     require(
         false,

@@ -19,10 +19,11 @@ namespace {
 constexpr std::string_view feature_version = "1";
 
 std::string digest_of(const Model& model, const Graph& encoder, Precision precision) {
-  const auto config = to_json({.network = model.config.network.for_encoding(), .input = model.config.input});
+  // Keys at their defaults are left out, so that one that is added later does not empty the cache.
+  const Config encoding{.network = model.config.network.for_encoding(), .input = model.config.input};
   Sha256 digest;
   digest.add(feature_version).add(magic_enum::enum_name(precision));
-  digest.add(json_text(config["network"])).add(json_text(config["input"]));
+  digest.add(json_text(nlohmann::ordered_json::diff(to_json(Config()), to_json(encoding))));
   for (const Parameter& parameter : encoder.parameters) digest.add(model.weights.at(parameter.name).bytes());
   return digest.hex();
 }

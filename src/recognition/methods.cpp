@@ -28,12 +28,11 @@ void apply(Method& method, const std::string& name, const Json& definitions, int
   if (depth > max_bases) throw Error("{}: its chain of \"base\" keys never ends", source);
   const Json& definition = definitions.at(spelling_of(name, definitions));
   if (definition.contains("base")) apply(method, definition["base"], definitions, depth + 1);
-  method.takes_negatives = definition.value("takes_negatives", method.takes_negatives);
+
   if (definition.contains("fixed_threshold")) method.threshold = definition["fixed_threshold"].get<double>();
 
   Json keys = definition;
-  for (const char* special : {"base", "takes_negatives", "fixed_threshold", "frozen", "fine_tuned"})
-    keys.erase(special);
+  for (const char* special : {"base", "fixed_threshold", "frozen", "fine_tuned"}) keys.erase(special);
   for (const std::string_view backbone : magic_enum::enum_names<Backbone>()) keys.erase(backbone);
   apply_json(method.config, keys, source);
   const NetworkOptions network = method.config.network;
@@ -52,13 +51,16 @@ const Json& built_in_methods() {
   return methods;
 }
 
-Method apply_method(Config config, const std::string& name, const Json& definitions) {
-  Method method{spelling_of(name, definitions), std::move(config)};
+Method apply_method(const Config& config, const std::string& name, const std::vector<std::string>& settings,
+                    const Json& definitions) {
+  // A method looks at the backbone, which a setting may choose; and the settings have the last word.
+  Method method{spelling_of(name, definitions), with_settings(config, settings)};
   try {
     apply(method, method.name, definitions, 0);
   } catch (const Json::exception&) {
     throw Error("the method {}: its definition has the wrong form; see docs/compare.md", method.name);
   }
+  method.config = with_settings(method.config, settings);
   return method;
 }
 

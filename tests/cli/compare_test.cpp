@@ -94,6 +94,42 @@ TEST_F(Comparing, AModelThatIsGivenTriesScoresAndNothingElse) {
   EXPECT_FALSE(fs::exists("out/runs"));
 }
 
+TEST_F(Comparing, NoTestVideoIsLearnedFrom) {
+  EXPECT_THAT(run_evact("compare data --known data --config tiny.json --out out"),
+              ended_with(1, "both trained on and tested"));
+  EXPECT_THAT(run_evact(compare_ + "--negatives others --methods prior-network"),
+              ended_with(2, "3 negatives are test videos too"));
+
+  ASSERT_THAT(run_evact("compare data --validate --config tiny.json --methods softmax --seeds 1 --out out"),
+              succeeded());
+  std::set<std::string> videos;
+  for (const Score& score : read_scores("out/scores/test/softmax-0.csv"))
+    EXPECT_TRUE(videos.insert(score.video).second) << score.video;
+
+  write_moving_classes("held/", {"down"}, 2);
+  fs::rename("held/down", "held/dark");
+  ASSERT_THAT(train("--out run --val held"), succeeded());
+  EXPECT_THAT(run_evact("compare data --known test --model run --out given"),
+              ended_with(1, "the model was trained on the videos"));
+}
+
+TEST_F(Comparing, FootageOfTheSameNamesIsNotTakenForTheSame) {
+  for (const auto& [folder, shown] : {std::pair("first", "bright"), {"second", "dark"}}) {
+    fs::create_directories(std::format("{}/bright/clip", folder));
+    ffmpeg(std::format("-i test/{}/0.mp4 {}/bright/clip/%03d.bmp", shown, folder));
+  }
+  write_file("two.json",
+             R"({"base": "tiny.json", "compare": {"seeds": 1, "methods": ["softmax"], "protocols": [
+      {"name": "a", "train": "data", "known": "first"}, {"name": "b", "train": "data", "known": "second"}]}})");
+  const std::string arguments = "compare . --config two.json --out out --resume";
+  ASSERT_THAT(run_evact(arguments), succeeded());
+  const std::vector<double> second = uncertainties("out/scores/b/softmax-0.csv");
+  EXPECT_NE(uncertainties("out/scores/a/softmax-0.csv"), second);
+  fs::copy("second", "first", fs::copy_options::recursive | fs::copy_options::overwrite_existing);
+  ASSERT_THAT(run_evact(arguments), succeeded());
+  EXPECT_EQ(uncertainties("out/scores/a/softmax-0.csv"), second);
+}
+
 using ComparingFrozen = WithFrozenEncoder;
 
 TEST_F(ComparingFrozen, AnExperimentHasFamiliesShotsAndDistortions) {
@@ -110,8 +146,7 @@ TEST_F(ComparingFrozen, AnExperimentHasFamiliesShotsAndDistortions) {
       rows.at("near default")["aurc"],
       (rows.at("A default")["aurc"].get<double>() + rows.at("../B default")["aurc"].get<double>()) / 2);
   EXPECT_EQ(rows.at("A default")["unknown_videos"], 3);
-  EXPECT_GT(rows.at("noisy default")["known_uncertainty"],
-            rows.at("A default")["known_uncertainty"]);
+  EXPECT_GT(rows.at("noisy default")["known_uncertainty"], rows.at("A default")["known_uncertainty"]);
   EXPECT_EQ(std::ranges::count(read_scores("out/scores/a/default-0.csv"), Role::calibration, &Score::split),
             15);
   EXPECT_EQ(count_entries("out/scores"), 3);
@@ -122,7 +157,7 @@ TEST_F(ComparingFrozen, AnExperimentHasFamiliesShotsAndDistortions) {
 TEST_F(ComparingFrozen, ValidationReadsNoTestVideoAndTrainsOnNoneThatItScores) {
   write_moving_classes("data", {"up"}, 8);
   const auto row = rows_of(
-                       "compare data --known absent --hold-out up --validate --config frozen.json --methods "
+                       "compare data --hold-out up --validate --config frozen.json --methods "
                        "default --seeds 1 --out out")
                        .at("test default");
   EXPECT_EQ(row["unknown_videos"], 8);

@@ -25,10 +25,11 @@ class EveryMethod : public WithFrozenEncoder, public ::testing::WithParamInterfa
 
 TEST_P(EveryMethod, LearnsOnAFrozenBackboneAndGivesAStreamTheScoreOfAFile) {
   const Method method = apply_method(load_config("frozen.json"), GetParam());
+  const bool needs_negatives = method.config.objective.loss->needs_negatives;
   write_moving_square("new.mp4", "down", 50);
-  write_moving_classes("outliers", {"still"}, method.takes_negatives ? 3 : 0);
+  write_moving_classes("outliers", {"still"}, needs_negatives ? 3 : 0);
   ASSERT_THAT(train("--out run --set head.folds=2 --method " + GetParam() +
-                    (method.takes_negatives ? " --negatives outliers" : "")),
+                    (needs_negatives ? " --negatives outliers" : "")),
               succeeded());
   const json file = json_of("predict run new.mp4");
   EXPECT_EQ(file["best_guess"], "down");
@@ -72,10 +73,24 @@ TEST_F(Methods, TsmAndTpnTrainAndLabelAStream) {
         succeeded());
     EXPECT_EQ(json_of("predict run data/dark/0.mp4")["best_guess"], "dark") << backbone;
     const std::string windows = run_evact("predict run data/bright/0.mp4 --timeline --json").out;
-EXPECT_EQ(json::parse(split_lines(windows).front())["best_guess"], "bright")
-        << backbone;
+    EXPECT_EQ(json::parse(split_lines(windows).front())["best_guess"], "bright") << backbone;
     EXPECT_THAT(run_evact("explain run data/bright/0.mp4 --out why.mp4 --overwrite"), succeeded());
   }
+}
+
+TEST_F(Methods, MotionPoolingTellsMovementFromStillnessOnEveryRunner) {
+  write_moving_classes("moves", {"right", "down"}, 8);
+  write_moving_square("still.mp4", "still", 50);
+  ASSERT_THAT(run_evact("train moves --config tiny.json --out run --set network.head=distance --set "
+                        "network.pooling=motion"),
+              succeeded());
+  EXPECT_TRUE(json_of("predict run still.mp4")["label"].is_null());
+  EXPECT_THAT(run_evact("explain run still.mp4 --out why.mp4"), succeeded());
+  // The backbone runs twice with one set of weights, whose batch norms must be folded once.
+  write_npy("clip.npy", random_tensor({1, 3, 8, 32, 32}, 0));
+  const std::string forward = "forward run clip.npy --precision fp32 --runner ";
+  const double expected = json_of(forward + "autograd")["logits"][0][0];
+  EXPECT_NEAR(json_of(forward + "engine")["logits"][0][0], expected, 1e-3 * (1 + std::abs(expected)));
 }
 
 TEST_F(Methods, KeysThatDoNotGoTogetherAreRefusedBeforeTraining) {

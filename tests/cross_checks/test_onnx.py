@@ -27,7 +27,7 @@ def open_exported(run, path):
         (settings(*TINY_VIT), "exp", [(3, 3, 5, 56, 70), (1, 3, 2, 112, 28)]),
         (RESNET, "softplus", [(3, 3, 8, 64, 64), (1, 3, 11, 40, 70)]),
         (RESNET + settings("network.backbone=slowfast", "network.block=bottleneck"), "relu", [(2, 3, 8, 64, 64)]),
-        (RESNET + settings("network.head=distance"), "exp", [(2, 3, 8, 64, 64)]),
+        (RESNET + settings("network.head=distance", "network.pooling=motion"), "exp", [(2, 3, 8, 64, 64)]),
         (RESNET + settings("network.backbone=tsm"), "exp", [(2, 3, 8, 64, 64), (1, 3, 3, 40, 70)]),
         (RESNET + settings("network.backbone=tpn"), "exp", [(2, 3, 8, 64, 64), (1, 3, 16, 40, 70)]),
     ],

@@ -16,7 +16,7 @@ struct Protocol {
   std::string known;
   std::vector<std::string> unknown;
   std::string negatives;
-  /// What stands in for `unknown` in validation, where no classes are held out.
+  /// What stands in for `unknown` in validation.
   std::vector<std::string> validation_unknown;
 
   /// Classes that are not trained on, and that alone are unknown.
@@ -28,6 +28,11 @@ struct Protocol {
   std::optional<double> window;
   /// Of the test videos.
   Distortion distortion;
+
+  std::vector<std::string> unknown_names(bool validates) const {
+    if (validates) return validation_unknown;
+    return unknown.empty() ? std::vector<std::string>{""} : unknown;
+  }
 };
 
 /// The "compare" object of a config; see docs/compare.md.

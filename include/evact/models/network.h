@@ -7,6 +7,8 @@
 namespace evact {
 
 enum class Backbone { i3d, slowfast, tsm, tpn, vit };
+/// What a ResNet's distance head reads: the feature that was trained, or also how the maps change in time.
+enum class Pooling { average, motion };
 enum class Block { bottleneck, basic };
 
 /// TPN pools this many frames into one.
@@ -16,6 +18,7 @@ constexpr int pyramid_frames = 8;
 struct NetworkOptions {
   Backbone backbone = Backbone::i3d;
   Head head = heads::linear;
+  Pooling pooling = Pooling::average;
   Block block = Block::bottleneck;
   /// Blocks in each of the four stages.
   std::array<int, 4> depths{3, 4, 6, 3};
@@ -53,12 +56,18 @@ struct NetworkOptions {
   NetworkOptions for_fine_tuning() const {
     NetworkOptions plain = *this;
     if (head->follows_training) plain.head = heads::linear;
+    plain.pooling = Pooling::average;
     plain.members = 1;
     return plain;
+  }
+  /// Only a distance head on a single I3D is fitted on motion.
+  bool pools_motion() const {
+    return pooling == Pooling::motion && head == heads::distance && backbone == Backbone::i3d && members == 1;
   }
   /// Without what has no bearing on the feature.
   NetworkOptions for_encoding() const {
     NetworkOptions plain = *this;
+    if (!pools_motion()) plain.pooling = Pooling::average;
     plain.head = heads::distance;
     plain.dropout = 0;
     plain.projector = 1;

@@ -119,5 +119,6 @@ std::pair<Config, nlohmann::ordered_json> load_experiment_config(const std::stri
 
 /// Applies KEY=VALUE, where VALUE is JSON or plain text.
 void apply_setting(Config& config, const std::string& setting);
+Config with_settings(Config config, const std::vector<std::string>& settings);
 
 }  // namespace evact

@@ -18,7 +18,8 @@ struct Method {
 const nlohmann::ordered_json& built_in_methods();
 
 /// `definitions` has the form of configs/methods.json. Names are found without regard to case and separators.
-Method apply_method(Config config, const std::string& name,
+Method apply_method(const Config& config, const std::string& name,
+                    const std::vector<std::string>& settings = {},
                     const nlohmann::ordered_json& definitions = built_in_methods());
 
 }  // namespace evact
