@@ -11,16 +11,31 @@ namespace {
 // 90% of a normal distribution lies within so many deviations.
 constexpr double deviations = 1.644854;
 
-Estimate adjusted(const ValueTrial& trial, double usual_distance, double factor) {
-  const auto [value, aleatoric, epistemic] = trial.estimate;
-  return {value, factor * aleatoric, factor * epistemic * trial.distance / usual_distance};
-}
+/// What the held-out videos have shown of a head's variances.
+struct Spread {
+  /// Of the median one.
+  double distance;
+  double aleatoric;
+  double epistemic;
+  /// How far a video's own variances count against those medians, from 0 to 1.
+  double trust = 1;
+  double factor = 1;
+
+  Estimate adjust(const ValueTrial& trial) const {
+    const auto blend = [&](double usual, double own) {
+      return factor * usual * std::pow(own / usual, trust);
+    };
+    return {trial.estimate.value, blend(aleatoric, trial.estimate.aleatoric),
+            blend(epistemic, trial.estimate.epistemic) * trial.distance / distance};
+  }
+};
+constexpr int64_t spread_numbers = 5;
 
 /// The lowest of `values` that a new one stays below with the probability `share`.
 double bound(Vector values, double share) {
   std::ranges::sort(values);
   const auto place = static_cast<size_t>(std::ceil(share * static_cast<double>(values.size() + 1)));
-  return std::max(values[std::min(place, values.size()) - 1], 1e-12);
+  return std::max(values[std::min(place, values.size()) - 1], 1e-30);
 }
 
 }  // namespace
@@ -50,22 +65,38 @@ ValueTrial Estimator::try_on(const Observation& observation, double truth) const
 }
 
 Estimate Estimator::estimate(const Observation& observation) const {
-  return adjusted(try_on(observation, 0), setting_.statistic("usual_distance", 1)[0],
-                  setting_.statistic("spread", 1)[0]);
+  const std::span<const float> stored = setting_.statistic("spread", spread_numbers);
+  return Spread{stored[0], stored[1], stored[2], stored[3], stored[4]}.adjust(try_on(observation, 0));
 }
 
 Weights Estimator::fit_spread(const std::vector<ValueTrial>& trials) {
-  Vector distances;
-  for (const ValueTrial& trial : trials) distances.push_back(trial.distance);
-  const double usual = bound(distances, 0.5);
-  Vector needed;
-  for (const ValueTrial& trial : trials) {
-    const Estimate estimate = adjusted(trial, usual, 1);
-    needed.push_back(std::pow((trial.truth - estimate.value) / deviations, 2) /
-                     (estimate.aleatoric + estimate.epistemic));
+  const auto over_trials = [&](double share, const auto& measure) {
+    Vector values;
+    for (const ValueTrial& trial : trials) values.push_back(measure(trial));
+    return bound(values, share);
+  };
+  const Spread medians{over_trials(0.5, [](const ValueTrial& trial) { return trial.distance; }),
+                       over_trials(0.5, [](const ValueTrial& trial) { return trial.estimate.aleatoric; }),
+                       over_trials(0.5, [](const ValueTrial& trial) { return trial.estimate.epistemic; })};
+  // A head that fits its training videos exactly learns its variances from nothing. So it gets the trust that
+  // makes the intervals narrowest.
+  std::map<double, Spread> by_width;
+  for (const double trust : {0.0, 0.25, 0.5, 1.0}) {
+    Spread spread = medians;
+    spread.trust = trust;
+    spread.factor = over_trials(Estimate::coverage, [&](const ValueTrial& trial) {
+      const Estimate estimate = spread.adjust(trial);
+      return std::pow((trial.truth - estimate.value) / deviations, 2) /
+             (estimate.aleatoric + estimate.epistemic);
+    });
+    double width = 0;
+    for (const ValueTrial& trial : trials) width += spread.adjust(trial).interval()[1] - trial.estimate.value;
+    by_width.emplace(width, spread);
   }
-  return {{"usual_distance", Tensor({1}, static_cast<float>(usual))},
-          {"spread", Tensor({1}, static_cast<float>(bound(needed, Estimate::coverage)))}};
+  const auto [distance, aleatoric, epistemic, trust, factor] = by_width.begin()->second;
+  const Tensor stored({spread_numbers});
+  std::ranges::copy(std::array{distance, aleatoric, epistemic, trust, factor}, stored.data());
+  return {{"spread", stored}};
 }
 
 }  // namespace evact
