@@ -27,7 +27,6 @@ void run_comparison(Experiment experiment, const DataSources& sources, const Com
   experiment.seeds = options.seeds.value_or(experiment.seeds);
   if (!options.model.empty()) {
     request.model = load_classifier(options.model);
-
     experiment.config = request.model->config;
     experiment.seeds = 1;
     if (!experiment.methods.empty()) experiment.methods = {"default"};
@@ -38,6 +37,10 @@ void run_comparison(Experiment experiment, const DataSources& sources, const Com
   for (Trial& trial : request.trials) {
     has_negatives &= trial.negatives.has_value();
     if (!request.model) continue;
+    for (const std::string& name : trial.protocol.hold_out) {
+      if (ClassIndex(request.model->classes).find(name))
+        throw Error("{}: it was trained on '{}', which so cannot be held out", options.model.string(), name);
+    }
     for (Dataset* known : {&trial.train, &trial.known}) match_classes(*known, request.model->classes);
   }
   request.methods = request.model ? choose_scores(experiment, options.config.settings)

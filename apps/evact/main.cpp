@@ -210,7 +210,6 @@ void add_compare(CLI::App& program) {
       ->allow_extra_args(false)
       ->type_name("A,B,...");
   app.add_option("--hold-out", compare.hold_out, "Keep a class out of training, as an unknown one")
-      ->excludes(model)
       ->allow_extra_args(false)
       ->type_name("CLASS");
   add_negatives(app, compare.negatives);

@@ -30,7 +30,7 @@ double Gaussians::mean_variance() const {
 
 Vector Gaussians::distances(const Tensor& row) const {
   const Tensor on_axes = row_products(row, axes_);
-  const bool has_rest = floor_ > 0 && axes_.shape()[0] < axes_.shape()[1];
+  const bool has_rest = axes_.shape()[0] < axes_.shape()[1];
   Vector result;
   for (int64_t k = 0; k < centres_.shape()[0]; ++k) {
     double distance = 0;

@@ -21,7 +21,6 @@ class Gaussians {
   Gaussians(const ScoreSetting& setting, const std::string& name);
 
   double mean_variance() const;
-  /// With 0, directions without any spread are ignored, as by a pseudo-inverse.
   void set_floor(double variance) { floor_ = variance; }
 
   /// The squared Mahalanobis distance of one row from each centre.

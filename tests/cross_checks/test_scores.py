@@ -9,9 +9,9 @@ import pytest
 from conftest import evact, json_lines, settings
 from safetensors.numpy import load_file
 from scipy import optimize, special, stats
-from sklearn.covariance import EmpiricalCovariance, empirical_covariance
+from sklearn.covariance import empirical_covariance
 from sklearn.neighbors import NearestNeighbors
-from sklearn.preprocessing import StandardScaler, normalize
+from sklearn.preprocessing import normalize
 
 RIDGE = 0.01
 
@@ -47,9 +47,9 @@ def ddu(m):
 
 
 def psl(m):
-    scaler = StandardScaler().fit(normalize(m.train))
-    gaussian = EmpiricalCovariance().fit(scaler.transform(normalize(m.train)))
-    return gaussian.mahalanobis(scaler.transform(normalize(m.x))) * (len(m.train) - 1) / len(m.train)
+    train = normalize(m.train)
+    covariance = np.cov(train.T)
+    return distances(normalize(m.x), train.mean(0), covariance + floor_of(covariance))
 
 
 def nnguide(m):

@@ -1,4 +1,5 @@
-// PSL's score: the distance to one Gaussian of all training videos, on unit vectors.
+// PSL's score: the distance to one Gaussian of all training videos, on unit vectors. The ridge stands in for
+// its standardisation and pseudo-inverse, which give wild distances unless videos far outnumber channels.
 
 #include "../gaussians.h"
 #include "evact/core/rows.h"
@@ -6,18 +7,12 @@
 namespace evact {
 namespace {
 
-// PSL standardises each channel first, which changes no distance once there are more videos than channels.
-// With fewer, its pseudo-inverse would ignore the very directions that no known video takes, so the ridge
-// stands in for it.
-
 Weights fit(const ScoreSetting& /*setting*/, const KnownVideos& training, const KnownVideos& /*held_out*/) {
   return Gaussians::fit("all", unit_rows(training.embeddings), 1);
 }
 
 Scorer make(const ScoreSetting& setting) {
-  Gaussians all(setting, "all");
-  if (const Shape& axes = setting.statistic("all.axes").shape(); axes.at(0) == axes.at(1)) all.set_floor(0);
-  return [all](const Observation& seen, Opinion& opinion) {
+  return [all = Gaussians(setting, "all")](const Observation& seen, Opinion& opinion) {
     opinion.uncertainty = all.distances(unit_rows(mean_row(seen.embeddings))).front();
   };
 }
