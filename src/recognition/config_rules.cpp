@@ -24,7 +24,8 @@ void validate_network(const Config& config) {
     require(!config.debias.enabled && config.threshold_source == ThresholdSource::held_out,
             "the vit backbone needs ced.enabled=false and threshold.fit_on=held_out; start from --config "
             "default");
-    require(network.width % network.heads == 0, "network.heads must divide network.width");
+    require(network.width % network.heads == 0,
+            "network.heads must divide network.width; start from --config default");
     require(config.input.shortest_clip != 1, "the vit backbone needs an input.shortest_clip of at least 2");
   } else {
     require(network.width <= 256, "the width of a ResNet is at most 256; start from --config quick");

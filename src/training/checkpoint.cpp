@@ -9,6 +9,13 @@ namespace evact {
 namespace {
 
 const std::string kind = "evact-checkpoint";
+// Beside the checkpoint, which so has the same bytes however long its steps took.
+const fs::path seconds_file = "processor_seconds.txt";
+
+double read_seconds(const fs::path& folder) {
+  return fs::exists(folder / seconds_file) ? parse_number(trim(read_text(folder / seconds_file))).value_or(0)
+                                           : 0;
+}
 
 }  // namespace
 
@@ -18,8 +25,8 @@ void save_checkpoint(const Checkpoint& checkpoint, const fs::path& folder) {
   file.metadata["fingerprint"] = checkpoint.fingerprint;
   file.metadata["precision"] = magic_enum::enum_name(checkpoint.precision);
   file.metadata["steps"] = std::to_string(checkpoint.steps);
-  file.metadata["processor_seconds"] = number_text(checkpoint.processor_seconds);
   write_safetensors(checkpoint_path(folder), file);
+  write_file(folder / seconds_file, number_text(checkpoint.processor_seconds) + "\n");
 }
 
 std::optional<Checkpoint> load_checkpoint(const fs::path& folder) {
@@ -32,13 +39,8 @@ std::optional<Checkpoint> load_checkpoint(const fs::path& folder) {
   if (!header || header->kind != kind || !precision || steps < 0) {
     throw Error("{}: not a checkpoint of evact; start again with --overwrite", path.string());
   }
-  return Checkpoint{header->config,
-                    header->classes,
-                    file.metadata["fingerprint"],
-                    *precision,
-                    steps,
-                    std::move(file.tensors),
-                    parse_number(file.metadata["processor_seconds"]).value_or(0)};
+  return Checkpoint{header->config, header->classes,         file.metadata["fingerprint"], *precision,
+                    steps,          std::move(file.tensors), read_seconds(folder)};
 }
 
 }  // namespace evact

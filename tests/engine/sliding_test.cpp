@@ -64,7 +64,7 @@ std::pair<int64_t, int64_t> in_step_and_window(const std::string& config) {
 
 TEST(Sliding, WorkIsKeptUpToTheFirstLayerThatLooksAcrossTime) {
   EXPECT_EQ(in_step_and_window<op::Attention>("default"), std::pair(24L, 0L));
-  EXPECT_EQ(in_step_and_window<op::Conv>("quick"), std::pair(25L, 28L));
+  EXPECT_EQ(in_step_and_window<op::Conv>("quick"), std::pair(50L, 56L));  // frames and differences
   EXPECT_EQ(in_step_and_window<op::Conv>("dear-i3d"), std::pair(0L, 53L));
 }
 

@@ -26,8 +26,8 @@ TEST_F(Configs, BuiltInOnesAreValidAndSurviveARoundTrip) {
   }
 }
 
-TEST_F(Configs, QuickUsesTheMethodAsThePaperDescribesIt) {
-  const Config config = load_config("quick");
+TEST_F(Configs, TheDemoUsesTheMethodAsThePaperDescribesIt) {
+  const Config config = load_config("demo");
   EXPECT_TRUE(config.debias.enabled && config.debias.shuffled_branch && config.debias.frame_branch);
   EXPECT_EQ(config.debias.temporal_kernel, 3);
   EXPECT_EQ(config.objective.hsic_form, HsicForm::paper);
@@ -61,7 +61,7 @@ TEST_F(Configs, AWrongValueSaysWhatIsNeeded) {
   EXPECT_ERROR(with("train.batch=2.5"), "a whole number from 1 to 4096");
   EXPECT_ERROR(with("network.depths=[1,2]"), "a list of 4");
   EXPECT_ERROR(with("ced.enabled=maybe"), "true or false");
-  EXPECT_ERROR(with("input.clip_length=2"), "too short");
+  EXPECT_ERROR(with("input.clip_length=1"), "too short");
   EXPECT_ERROR(with("views.open_set.size=500"), "at most input.short_side");
   EXPECT_ERROR(with("train.epochs=60", "dear-slowfast"), "raise schedule.epochs");
   EXPECT_ERROR(with("network.backbone=vit"), "start from --config default");
