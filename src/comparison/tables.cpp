@@ -64,7 +64,7 @@ std::string figure(const Json& row, const std::string& metric) {
 }
 
 std::string difference(const Json& row, const std::string& column) {
-  const std::string text = std::format("{:+.1f}", percent(row, column));
+  std::string text = std::format("{:+.1f}", percent(row, column));
   if (row.at(column + "_low").is_null()) return text;
   const double low = percent(row, column + "_low");
   const double high = percent(row, column + "_high");
