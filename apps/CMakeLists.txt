@@ -3,8 +3,8 @@ if(EVACT_CORE_ONLY)
 endif()
 
 add_executable(evact
-  evact/compare.cpp evact/live.cpp evact/main.cpp evact/model_commands.cpp evact/options.cpp
-  evact/picture_commands.cpp evact/predict.cpp evact/probe.cpp evact/result_commands.cpp)
+  evact/command_line.cpp evact/compare.cpp evact/live.cpp evact/main.cpp evact/model_commands.cpp
+  evact/options.cpp evact/picture_commands.cpp evact/predict.cpp evact/probe.cpp evact/result_commands.cpp)
 target_link_libraries(evact PRIVATE evact_comparison evact_discovery evact_explanation evact_live evact_onnx
                                     CLI11::CLI11 opencv_core)
 target_compile_definitions(evact PRIVATE EVACT_VERSION="${PROJECT_VERSION}")

@@ -121,8 +121,8 @@ bool can_run(const Method& method, bool has_negatives) {
          (config.threshold_source == ThresholdSource::held_out || !config.score.kind->needs_held_out);
 }
 
-/// `names`, with every method that `is_among_all` in the place of "all", and none twice.
-std::vector<Method> make_methods(const Experiment& experiment, const std::vector<std::string>& names,
+/// Each once. "all", or no name, stands for every method that `is_among_all`.
+std::vector<Method> make_methods(const Experiment& experiment,
                                  const std::function<Method(const std::string&)>& make,
                                  const std::function<bool(const Method&)>& is_among_all) {
   std::vector<Method> methods;
@@ -141,7 +141,8 @@ std::vector<Method> make_methods(const Experiment& experiment, const std::vector
     }
     methods.push_back(method);
   };
-  for (const std::string& name : names) {
+  const std::vector<std::string> all{"all"};
+  for (const std::string& name : experiment.methods.empty() ? all : experiment.methods) {
     if (name_key(name) != "all") {
       add(make(name));
       continue;
@@ -203,13 +204,11 @@ std::vector<Method> choose_methods(const Experiment& experiment, const std::vect
   std::set<std::string> usual;
   for (const char* name : {"default", "dear", "softmax"}) usual.insert(training_recipe(make(name).config));
   const bool is_limited = experiment.methods.empty() && !make("default").config.network.is_frozen();
-  std::vector<Method> methods = make_methods(
-      experiment, experiment.methods.empty() ? std::vector<std::string>{"all"} : experiment.methods, make,
-      [&](const Method& method) {
-        return can_run(method, has_negatives) &&
-               (!is_limited ||
-                (method.config.network.members == 1 && usual.contains(training_recipe(method.config))));
-      });
+  std::vector<Method> methods = make_methods(experiment, make, [&](const Method& method) {
+    return can_run(method, has_negatives) &&
+           (!is_limited ||
+            (method.config.network.members == 1 && usual.contains(training_recipe(method.config))));
+  });
   for (const Method& method : methods) {
     if (method.config.objective.loss->needs_negatives && !has_negatives)
       throw UsageError("the method {} learns from outliers; give some with --negatives", method.name);
@@ -224,8 +223,7 @@ std::vector<Method> choose_scores(const Experiment& experiment, const std::vecto
     return to_json(config);
   };
   const auto is_a_score = [&](const std::string& name) {
-    return recipe_of(name) == recipe_of("softmax") || recipe_of(name) == recipe_of("default") ||
-           name == "default";
+    return recipe_of(name) == recipe_of("softmax") || recipe_of(name) == recipe_of("default");
   };
   const auto make = [&](const std::string& name) {
     Method method = apply_method(experiment.config, name, settings, *experiment.definitions);
@@ -234,13 +232,11 @@ std::vector<Method> choose_scores(const Experiment& experiment, const std::vecto
     method.config.score = score;
     return method;
   };
-  std::vector<Method> methods = make_methods(
-      experiment, experiment.methods.empty() ? std::vector<std::string>{"all"} : experiment.methods, make,
-      [&](const Method& method) {
-        const Config& config = method.config;
-        return is_a_score(method.name) && can_run(method, true) &&
-               config.score.kind->head.value_or(config.network.head) == config.network.head;
-      });
+  std::vector<Method> methods = make_methods(experiment, make, [&](const Method& method) {
+    const Config& config = method.config;
+    return is_a_score(method.name) && can_run(method, true) &&
+           config.score.kind->head.value_or(config.network.head) == config.network.head;
+  });
   for (const Method& method : methods) {
     if (!is_a_score(method.name))
       throw UsageError(

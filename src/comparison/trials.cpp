@@ -5,6 +5,7 @@
 #include "evact/core/console.h"
 #include "evact/core/error.h"
 #include "evact/core/text.h"
+#include "evact/data/inspection.h"
 #include "evact/evaluation/evaluate.h"
 
 namespace evact {
@@ -26,11 +27,6 @@ void check_has_classes(const Dataset& dataset, const std::vector<std::string>& n
   }
 }
 
-std::string footage_of(Video video) {
-  video.path = fs::weakly_canonical(video.path);
-  return video.name();
-}
-
 /// The held-out classes come from the unknown sets that have them, or else from `others`.
 void take_held_out(std::vector<Dataset>& unknown, Dataset others, const std::vector<std::string>& held_out) {
   bool are_found = false;
@@ -49,14 +45,14 @@ void separate_videos(Trial& trial) {
   std::set<std::string> trained;
   std::set<std::string> groups;
   for (const Video& video : trial.train.videos) {
-    trained.insert(footage_of(video));
+    trained.insert(canonical_name(video));
     groups.insert(video.group);
   }
   std::set<std::string> tested;
   int related = 0;
   const auto add = [&](const Dataset& set) {
     for (const Video& video : set.videos) {
-      if (trained.contains(*tested.insert(footage_of(video)).first))
+      if (trained.contains(*tested.insert(canonical_name(video)).first))
         throw Error(
             "{}: it is both trained on and tested; give other test videos, or let --validate hold some out",
             video.name());
@@ -70,7 +66,7 @@ void separate_videos(Trial& trial) {
   std::ranges::for_each(trial.unknown, add);
   if (!trial.negatives) return;
   const size_t removed = std::erase_if(
-      trial.negatives->videos, [&](const Video& video) { return tested.contains(footage_of(video)); });
+      trial.negatives->videos, [&](const Video& video) { return tested.contains(canonical_name(video)); });
   if (removed > 0)
     warn(std::format("{}: {} negatives are test videos too, and are left out", trial.negatives->source,
                      removed));

@@ -162,4 +162,9 @@ Inspection inspect(const std::vector<Dataset>& splits, const ClipLoader& loader,
   return inspection;
 }
 
+std::string canonical_name(Video video) {
+  video.path = fs::weakly_canonical(video.path);
+  return video.name();
+}
+
 }  // namespace evact

@@ -49,10 +49,11 @@ Tensor views_within(const Tensor& features, std::optional<double> window, const 
 void fit_scores(std::vector<HeadRunner>& heads, const HeadFits& fits) {
   const ScoreChoice score = heads.front().setting().options.kind;
   if (score->fit == nullptr) return;
-  KnownRows held_out;
-  for (size_t i = 0; i < fits.size() && score->needs_held_out; ++i) held_out.add(heads[i], fits[i].held_out);
+  KnownRows rows;
+  for (size_t i = 0; i < fits.size() && score->needs_held_out; ++i) rows.add(heads[i], fits[i].held_out);
+  const KnownVideos held_out = rows.videos();
   for (size_t i = 0; HeadRunner& head : heads)
-    head.add_statistics(score->fit(head.setting(), observe_all(head, fits[i++].training), held_out.videos()));
+    head.add_statistics(score->fit(head.setting(), observe_all(head, fits[i++].training), held_out));
 }
 
 HeldOutReport fit_intervals(std::vector<HeadRunner>& heads, const HeadFits& fits) {

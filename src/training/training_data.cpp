@@ -6,6 +6,7 @@
 #include "evact/core/console.h"
 #include "evact/core/error.h"
 #include "evact/core/text.h"
+#include "evact/data/inspection.h"
 #include "evact/recognition/recogniser.h"
 #include "evact/training/train.h"
 
@@ -24,18 +25,14 @@ void check_classes(const Dataset& data, std::string_view videos) {
 
 /// Videos that share a group with training videos would flatter the accuracy and tighten the threshold.
 void remove_shared_groups(Dataset& validation, const Dataset& training) {
-  const auto footage = [](Video video) {
-    video.path = fs::weakly_canonical(video.path);
-    return video.name();
-  };
   std::set<std::string> groups;
   std::set<std::string> seen;
   for (const Video& video : training.videos) {
     groups.insert(name_key(video.group));
-    seen.insert(footage(video));
+    seen.insert(canonical_name(video));
   }
   const size_t removed = std::erase_if(validation.videos, [&](const Video& video) {
-    return groups.contains(name_key(video.group)) || seen.contains(footage(video));
+    return groups.contains(name_key(video.group)) || seen.contains(canonical_name(video));
   });
   if (removed > 0) {
     warn(std::format("{}: {} videos share a group with training videos and are left out", validation.source,

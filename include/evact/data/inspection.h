@@ -32,4 +32,7 @@ struct Inspection {
 /// Opens every video of the splits of a data set.
 Inspection inspect(const std::vector<Dataset>& splits, const ClipLoader& loader, int threads);
 
+/// Video::name, alike however the path is written and through whatever links.
+std::string canonical_name(Video video);
+
 }  // namespace evact
