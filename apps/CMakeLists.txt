@@ -7,6 +7,7 @@ add_executable(evact
   evact/options.cpp evact/picture_commands.cpp evact/predict.cpp evact/probe.cpp evact/result_commands.cpp)
 target_link_libraries(evact PRIVATE evact_comparison evact_discovery evact_explanation evact_live evact_onnx
                                     CLI11::CLI11 opencv_core)
+add_dependencies(evact evact_plugins)
 target_compile_definitions(evact PRIVATE EVACT_VERSION="${PROJECT_VERSION}")
 
 add_executable(evact-demo-videos demo_videos/discs.cpp demo_videos/figures.cpp demo_videos/main.cpp)

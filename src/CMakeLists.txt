@@ -18,10 +18,21 @@ endfunction()
 # a linker cannot leave out.
 function(evact_choices name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/${folder}/*.cpp)
-  add_library(evact_${folder} OBJECT ${sources})
-  target_link_libraries(evact_${folder} PRIVATE evact_core ${ARGN})
-  target_link_libraries(evact_${name} INTERFACE $<TARGET_OBJECTS:evact_${folder}>)
+  add_library(evact_${name}_${folder} OBJECT ${sources})
+  target_link_libraries(evact_${name}_${folder} PRIVATE evact_core ${ARGN})
+  target_link_libraries(evact_${name} INTERFACE $<TARGET_OBJECTS:evact_${name}_${folder}>)
 endfunction()
+
+# A part of the program that load_plugin() finds beside it when a command needs it.
+function(evact_plugin name source)
+  add_library(evact_${name}_plugin MODULE ${source})
+  target_link_libraries(evact_${name}_plugin PRIVATE ${ARGN})
+  set_target_properties(evact_${name}_plugin PROPERTIES
+    PREFIX "" OUTPUT_NAME evact-${name} LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  target_link_options(evact_${name}_plugin PRIVATE LINKER:--no-undefined,-Bsymbolic)
+  add_dependencies(evact_plugins evact_${name}_plugin)
+endfunction()
+add_custom_target(evact_plugins)
 
 # Makes a file's text available to a module as a string literal: #include "embedded/FILE.inc".
 function(evact_embed name path)
@@ -38,8 +49,8 @@ if(EVACT_CORE_ONLY)
 endif()
 
 evact_extend(core
-  LIBRARIES ICU::uc indicators::indicators mimalloc OpenSSL::Crypto
-  SOURCES console.cpp csv.cpp sha256.cpp text.cpp)
+  LIBRARIES ICU::uc indicators::indicators mimalloc OpenSSL::Crypto ${CMAKE_DL_LIBS}
+  SOURCES console.cpp csv.cpp plugin.cpp sha256.cpp text.cpp)
 set_source_files_properties(core/memory.cpp PROPERTIES COMPILE_DEFINITIONS EVACT_MIMALLOC)
 
 evact_extend(graph SOURCES steps.cpp)
@@ -55,6 +66,7 @@ evact_module(video USES core
   LIBRARIES PkgConfig::FFmpeg opencv_core
   SOURCES connection.cpp converter.cpp decoder.cpp frame_index.cpp frame_stream.cpp reader.cpp source.cpp writer.cpp
           yuv420.cpp)
+evact_plugin(cameras video/cameras.cpp PkgConfig::libavdevice)
 
 evact_module(data USES video
   LIBRARIES opencv_core opencv_imgcodecs opencv_imgproc PkgConfig::Pango
@@ -66,18 +78,27 @@ set_source_files_properties(video/yuv420.cpp data/pixels.cpp PROPERTIES COMPILE_
 
 evact_module(engine USES graph
   LIBRARIES DNNL::dnnl OpenMP::OpenMP_CXX
-  SOURCES arena.cpp engine.cpp fusion.cpp kernels.cpp lowering.cpp plan.cpp program.cpp sliding.cpp)
-set_source_files_properties(engine/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)
+  SOURCES arena.cpp attention.cpp bytes.cpp convolution.cpp engine.cpp fusion.cpp int8.cpp kernels.cpp lowering.cpp
+          packed_weights.cpp plan.cpp program.cpp sliding.cpp task_product.cpp winograd.cpp)
+# Their loops must be vectorised, those with comparisons too.
+set_source_files_properties(
+  autograd/fused_batch_norm.cpp autograd/fused_max_pool.cpp core/tensor.cpp engine/attention.cpp engine/bytes.cpp
+  engine/int8.cpp engine/kernels.cpp engine/winograd.cpp graph/passes.cpp
+  PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 
-evact_extend(autograd SOURCES algebra.cpp whitening.cpp)
+evact_plugin(libtorch autograd/plugin.cpp evact_autograd libtorch)
 
-evact_module(scoring USES autograd
+evact_module(algebra USES models
+  LIBRARIES DNNL::dnnl OpenMP::OpenMP_CXX
+  SOURCES algebra.cpp)
+
+evact_module(scoring USES algebra
   SOURCES gaussians.cpp layer.cpp probabilities.cpp regression.cpp score.cpp)
 evact_choices(scoring scores)
 
 evact_module(recognition USES data engine scoring weights
   SOURCES calibrate.cpp config.cpp config_files.cpp config_rules.cpp encoding.cpp examples.cpp feature_cache.cpp
-          judge.cpp methods.cpp model.cpp recogniser.cpp)
+          judge.cpp methods.cpp model.cpp precision.cpp recogniser.cpp)
 file(GLOB_RECURSE configs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.json)
 foreach(path ${configs})
   evact_embed(recognition ${path})
@@ -93,9 +114,10 @@ evact_module(stream USES recognition
 target_link_libraries(evact_stream PUBLIC opencv_core)
 
 evact_module(live USES stream
-  LIBRARIES opencv_highgui opencv_imgproc PkgConfig::xcb
+  LIBRARIES opencv_imgproc PkgConfig::xcb
   SOURCES capture.cpp dashboard.cpp follower.cpp inbox.cpp learner.cpp live.cpp metrics.cpp recorder.cpp reel.cpp
           server.cpp teacher.cpp unknown_clips.cpp window.cpp workers.cpp)
+evact_plugin(desktop live/desktop.cpp opencv_highgui)
 target_include_directories(evact_live SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})
 foreach(file page.html page.js)
   evact_embed(live ${CMAKE_CURRENT_SOURCE_DIR}/live/${file})

@@ -15,10 +15,11 @@
 namespace evact {
 namespace {
 
-constexpr auto usage = "usage: evact-core-benchmark train|infer|learn cpu|cuda fp32|bf16 BATCH STEPS";
+constexpr auto usage =
+    "usage: evact-core-benchmark train|train_without_ced|infer|learn cpu|cuda fp32|bf16 BATCH STEPS";
 constexpr int classes = 101;
 
-enum class Task { train, infer, learn };
+enum class Task { train, train_without_ced, infer, learn };
 
 struct Job {
   Compute compute;
@@ -50,8 +51,8 @@ Weights random_weights(const Graph& graph) {
 }
 
 /// The options' defaults are DEAR's published ones.
-Trainer dear_trainer(const Compute& compute) {
-  const Graph graph = describe_for_training({}, classes, {.enabled = true});
+Trainer dear_trainer(const Compute& compute, bool has_ced = true) {
+  const Graph graph = describe_for_training({}, classes, {.enabled = has_ced});
   return {graph, random_weights(graph), {}, {}, compute};
 }
 
@@ -62,7 +63,7 @@ void print_time(const Job& job, Work work) {
   std::vector<Batch> batches;
   for (int seed = 0; seed < std::max(2, 16 / job.batch); ++seed)
     batches.push_back(drifting_gratings(job.batch, seed));
-  const int warm_up = job.compute.device == Device::cuda ? 10 : 1;
+  const int warm_up = job.compute.device == Device::cuda ? 10 : 2;
   for (int step = 0; step < warm_up; ++step) work(step, batches[step % batches.size()]);
   const auto start = std::chrono::steady_clock::now();
   for (int step = warm_up; step < warm_up + job.steps; ++step) work(step, batches[step % batches.size()]);
@@ -70,8 +71,8 @@ void print_time(const Job& job, Work work) {
   std::cout << std::format("{:.3f} ms\n", elapsed.count() / job.steps);
 }
 
-void time_training(const Job& job) {
-  Trainer trainer = dear_trainer(job.compute);
+void time_training(const Job& job, bool has_ced) {
+  Trainer trainer = dear_trainer(job.compute, has_ced);
   print_time(job, [&](int step, const Batch& batch) {
     trainer.step(batch, {.step = step, .annealing = 0.5, .random = Random(step)});
   });
@@ -144,8 +145,10 @@ void run(const std::vector<std::string_view>& words) {
   const Job job{{parse_choice<Precision>(words[2]), usable_cores(), parse_choice<Device>(words[1])},
                 parse_count(words[3]),
                 parse_count(words[4])};
+  if (job.compute.precision == Precision::int8) throw UsageError(usage);
   switch (parse_choice<Task>(words[0])) {
-    case Task::train: return time_training(job);
+    case Task::train: return time_training(job, true);
+    case Task::train_without_ced: return time_training(job, false);
     case Task::infer: return time_inference(job);
     case Task::learn: return learn(job);
   }

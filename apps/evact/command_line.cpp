@@ -353,6 +353,19 @@ void add_calibrate(CLI::App& program) {
   add_options(app, calibrate.compute);
 }
 
+void add_quantize(CLI::App& program) {
+  auto [app, quantize] = add_command<Quantize>(program, "quantize", "Give a model a faster form in 8 bits",
+                                               "quantize run clips --out fast.safetensors");
+  add_model(app, quantize.model);
+  app.add_option("DATA", quantize.data, "Videos like those that it will meet; its training videos will do")
+      ->required()
+      ->type_name("");
+  app.add_option("--out", quantize.out, "The new model file")->required()->type_name("MODEL");
+  add_overwrite(app, quantize.overwrite);
+  add_options(app, quantize.data_options);
+  add_options(app, quantize.compute);
+}
+
 void add_enroll(CLI::App& program) {
   auto [app, enroll] =
       add_command<Enroll>(program, "enroll", "Add classes from a few clips, without the old videos",
@@ -447,9 +460,9 @@ int run_command_line(int argc, char** argv) {
   CLI::App program("Action recognition for video that can say \"I have never seen this\".", "evact");
   program.set_version_flag("--version", EVACT_VERSION);
   program.require_subcommand(0, 1);
-  for (const auto add :
-       {add_train, add_eval, add_compare, add_protocol, add_score, add_predict, add_live, add_discover,
-        add_enroll, add_explain, add_export, add_import, add_calibrate, add_forward, add_probe}) {
+  for (const auto add : {add_train, add_eval, add_compare, add_protocol, add_score, add_predict, add_live,
+                         add_discover, add_enroll, add_explain, add_export, add_import, add_calibrate,
+                         add_quantize, add_forward, add_probe}) {
     add(program);
   }
   try {

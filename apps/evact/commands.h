@@ -46,6 +46,16 @@ struct Calibrate {
   void run() const;
 };
 
+struct Quantize {
+  fs::path model;
+  fs::path data;
+  fs::path out;
+  bool overwrite = false;
+  DataOptions data_options;
+  ComputeOptions compute;
+  void run() const;
+};
+
 struct Enroll {
   fs::path model;
   fs::path data;

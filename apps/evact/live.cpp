@@ -78,8 +78,9 @@ Teaching plan_teaching(const Live& live) {
   if (teaching.enrolls) command.push_back(fs::absolute(live.model));
   if (!live.config.name.empty()) command.push_back("--config=" + live.config.name);
   for (const std::string& setting : live.config.settings) command.push_back("--set=" + setting);
-  command.insert(command.end(), {"--out=" + live.out.string(), "--overwrite", "--threads=1",
-                                 "--precision=" + live.compute.precision});
+  command.insert(command.end(),
+                 {"--out=" + live.out.string(), "--overwrite", "--threads=1",
+                  "--precision=" + (live.compute.precision == "int8" ? "auto" : live.compute.precision)});
   return teaching;
 }
 
@@ -91,8 +92,7 @@ void Live::run() const {
   if (!model.empty() && (!config.name.empty() || !config.settings.empty()))
     throw UsageError("--config and --set are for starting from nothing, without a MODEL");
   stop_on_signals();
-  // OpenMP's threads would spin for 200 ms after each frame, and so never rest.
-  setenv("KMP_BLOCKTIME", "1", 0);
+
   LiveRequest request{.sources = parse_sources(*this),
                       .stream = stream,
                       .timeout = timeout,

@@ -1,5 +1,6 @@
 // Turns any failure into one line and an exit status.
 
+#include <cstdlib>
 #include <span>
 
 #include "command_line.h"
@@ -31,6 +32,8 @@ std::string without_passwords(std::string message, std::span<char*> arguments) {
 
 int main(int argc, char** argv) {
   using namespace evact::cli;
+  // OpenMP's idle threads would spin for 200 ms, on the cores that decode.
+  setenv("KMP_BLOCKTIME", "1", 0);
   const auto fail = [&](int status, const std::string& message) {
     evact::note("evact: " + without_passwords(message, {argv, argv + argc}));
     return status;

@@ -12,7 +12,7 @@
 #include "evact/head/examples.h"
 #include "evact/onnx/export.h"
 #include "evact/openset/intervals.h"
-#include "evact/recognition/recogniser.h"
+#include "evact/recognition/precision.h"
 #include "evact/training/train.h"
 
 namespace evact::cli {
@@ -66,7 +66,7 @@ void Train::run() const {
                        .folder = out,
                        .resume = resume,
                        .overwrite = overwrite,
-                       .precision = compute.chosen_precision(),
+                       .precision = compute.precision_for_learning(),
                        .threads = compute.thread_count()};
   std::vector<DataOptions::Source> sources{{data, Subset::train}};
   if (!validation.empty()) sources.push_back({validation});
@@ -124,10 +124,23 @@ void Calibrate::run() const {
       warn(std::format("{}: {} videos that the model was trained on are left out", known.source, removed));
     }
     calibrate(loaded, known, Role::calibration, loader, resolved);
+    try_bf16(loaded, known, loader, resolved.threads);
   }
   save_model(loaded, path);
   print_model(loaded, path);
   print_unreadable(unreadable);
+}
+
+void Quantize::run() const {
+  const fs::path path = model_to_write(out, overwrite);
+  Model loaded = load_classifier(model);
+  if (compute.chosen_precision().value_or(Precision::int8) != Precision::int8)
+    throw UsageError("quantize makes int8, and compares it with fp32; leave out --precision");
+  quantize(loaded, data_options.read({{data, Subset::train}}).front(), ClipLoader(loaded.config.input),
+           compute.thread_count());
+  save_model(loaded, path);
+  std::cout << std::format("The model is {}\n{}\n", printable(path.string()),
+                           describe(loaded.agreements.at(Precision::int8), Precision::int8));
 }
 
 void Enroll::run() const {
@@ -139,8 +152,9 @@ void Enroll::run() const {
   Dataset unknown;
   if (!data.empty()) known = data_options.read({{data, Subset::train}}).front();
   if (!negatives.empty()) unknown = read_footage(negatives, {.roots = data_options.roots});
-  const EnrollResult result =
-      enroll(loaded, known, unknown, compute.resolve(fastest_precision(loaded.config.allow_bf16)));
+  const EnrollResult result = enroll(
+      loaded, known, unknown,
+      {compute.precision_for_learning().value_or(loaded.best_precision(false)), compute.thread_count()});
   save_model(loaded, path);
   print_model(loaded, path, result.held_out);
   print_unreadable(result.unreadable);

@@ -1,5 +1,7 @@
 #include "options.h"
 
+#include <magic_enum/magic_enum.hpp>
+
 #include "evact/core/error.h"
 #include "evact/core/text.h"
 #include "evact/data/classes.h"
@@ -12,11 +14,16 @@ namespace evact::cli {
 std::optional<Precision> ComputeOptions::chosen_precision() const {
   if (device == "cuda")
     throw Error("--device cuda: this build of evact runs on the CPU only; use --device cpu");
-  if (precision == "int8") throw Error("--precision int8: this build of evact has fp32 and bf16 only");
+
   if (precision == "bf16" && !cpu_has_bf16())
     throw Error("--precision bf16: this CPU has no bf16 instructions; use fp32");
-  if (precision == "auto") return {};
-  return precision == "bf16" ? Precision::bf16 : Precision::fp32;
+  return magic_enum::enum_cast<Precision>(precision);
+}
+
+std::optional<Precision> ComputeOptions::precision_for_learning() const {
+  if (precision == "int8")
+    throw Error("--precision int8: learning needs fp32 or bf16; 'evact quantize' comes after it");
+  return chosen_precision();
 }
 
 int ComputeOptions::thread_count() const { return threads > 0 ? threads : available_threads(); }

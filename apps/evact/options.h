@@ -15,6 +15,7 @@ struct ComputeOptions {
 
   /// Nothing for auto. Throws for a device or precision that is not at hand.
   std::optional<Precision> chosen_precision() const;
+  std::optional<Precision> precision_for_learning() const;
   int thread_count() const;
   Compute resolve(Precision automatic) const {
     return {chosen_precision().value_or(automatic), thread_count()};

@@ -35,11 +35,11 @@ struct Answers {
   }
 };
 
-void label_whole_videos(const Model& model, const std::vector<Video>& videos, const Compute& compute,
+void label_whole_videos(Model model, const std::vector<Video>& videos, const Compute& compute,
                         Answers& answers) {
   const Threshold& threshold = model.threshold(compute.precision);
   const ClipLoader loader(model.config.input);
-  Recogniser(model, loader, compute, Caching::off)
+  Recogniser(model.give_up_weights(), loader, compute, Caching::off)
       .run(videos, {model.config.open_set_views}, [&](const Video& video, const Outcome& outcome) {
         if (!outcome.opinion) return answers.fail(outcome.failure);
         const Opinion& opinion = *outcome.opinion;
@@ -109,7 +109,7 @@ void Predict::run() const {
   } else if (loaded.config.is_regression()) {
     estimate_values(loaded, found, resolved, answers);
   } else {
-    label_whole_videos(loaded, found, resolved, answers);
+    label_whole_videos(std::move(loaded), found, resolved, answers);
   }
   if (!answers.embeddings.empty()) write_npy(embeddings, stack_rows(answers.embeddings));
   if (answers.failures > 0)

@@ -113,6 +113,8 @@ Json describe_model(const Probe& probe) {
           {"parameters", parameters},
           {"examples", model.examples.size()},
           {"thresholds", thresholds},
+          {"agreements", to_json(model.agreements)},
+          {"auto_precision", magic_enum::enum_name(model.best_precision())},
           {"config", to_json(model.config)}};
 }
 

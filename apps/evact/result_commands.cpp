@@ -5,7 +5,7 @@
 #include <iostream>
 
 #include "commands.h"
-#include "evact/autograd/trainer.h"
+#include "evact/autograd/libtorch.h"
 #include "evact/core/console.h"
 #include "evact/core/json.h"
 #include "evact/core/text.h"
@@ -38,7 +38,7 @@ double median_milliseconds(int repeats, const std::function<void()>& work) {
 }  // namespace
 
 void Eval::run() const {
-  const Model loaded = load_model(model);
+  Model loaded = load_model(model);
   const bool gives_values = loaded.config.is_regression();
   if (unknown.empty() && !gives_values) throw UsageError("--unknown is required; see 'evact eval --help'");
   std::vector<DataOptions::Source> sources{{known}};
@@ -59,7 +59,7 @@ void Eval::run() const {
     std::cout << (json ? json_text(metrics) + "\n" : summarise_values(metrics));
     return;
   }
-  const Json metrics = evaluate(loaded, request);
+  const Json metrics = evaluate(std::move(loaded), request);
   print_metrics(metrics, json);
   if (json) return;
   if (closed_set) {
@@ -91,17 +91,19 @@ void ScoreFile::run() const {
 }
 
 void Forward::run() const {
-  const Model loaded = load_model(model);
-  const Tensor tensor = read_npy(clips);
+  Model loaded = load_model(model);
+  Tensor tensor = read_npy(clips);
   if (tensor.shape().size() != 5 || tensor.shape()[1] != Graph::input_channels || tensor.size() == 0) {
     throw Error("{}: its shape is {} where N,3,T,H,W is needed", clips.string(), to_string(tensor.shape()));
   }
   if (!all_finite(tensor)) throw Error("{}: it holds values that are not finite", clips.string());
   loaded.graph().shapes(tensor.shape());
 
-  const auto make = runner == "engine" ? make_engine : make_autograd_runner;
-  const auto network = make(loaded.graph(), loaded.weights, compute.resolve(loaded.best_precision()));
-  const Tensor input = to_channels_last(tensor);
+  const Tensor input = to_channels_last(std::exchange(tensor, {}));
+  const Compute resolved = compute.resolve(loaded.best_precision(runner == "engine"));
+  const std::unique_ptr<Runner> network =
+      runner == "engine" ? std::make_unique<Engine>(loaded.graph(), std::move(loaded.weights), resolved)
+                         : libtorch().make_runner(loaded.graph(), loaded.weights, resolved);
   const Tensor logits = network->run(input).logits;
   Json result;
   for (int64_t row = 0; row < logits.shape()[0]; ++row) result["logits"].push_back(logits.row(row));

@@ -139,11 +139,11 @@ def main() -> None:
     print(f"PyTorch {torch.__version__}, cuDNN {torch.backends.cudnn.version()}, {torch.cuda.get_device_name()}")
     if options.only != "infer":
         peers = {peer_name(mode): timed(training_step(8, mode)) for mode in modes}
-        race("A training step, batch 8", ours("train", 8), peers, options.rounds)
+        race("A training step, batch 8", {"evact": ours("train", 8), **peers}, options.rounds)
     if options.only != "train":
         for batch in (1, 8):
             peers = {name: peer for mode in modes for name, peer in inference_peers(batch, mode).items()}
-            race(f"Inference, batch {batch}", ours("infer", batch), peers, options.rounds)
+            race(f"Inference, batch {batch}", {"evact": ours("infer", batch), **peers}, options.rounds)
 
 
 if __name__ == "__main__":

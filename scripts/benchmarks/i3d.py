@@ -8,9 +8,9 @@ from torch import nn
 Triple = tuple[int, int, int]
 
 
-def unit(inputs: int, outputs: int, kernel: Triple, stride: Triple = (1, 1, 1)) -> nn.Sequential:
+def unit(inputs: int, outputs: int, kernel: Triple, stride: Triple = (1, 1, 1), groups: int = 1) -> nn.Sequential:
     padding = (kernel[0] // 2, kernel[1] // 2, kernel[2] // 2)
-    conv = nn.Conv3d(inputs, outputs, kernel, stride, padding, bias=False)
+    conv = nn.Conv3d(inputs, outputs, kernel, stride, padding, groups=groups, bias=False)
     nn.init.kaiming_normal_(conv.weight, mode="fan_out")
     return nn.Sequential(OrderedDict(conv=conv, bn=nn.BatchNorm3d(outputs)))
 

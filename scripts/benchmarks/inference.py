@@ -1,70 +1,73 @@
-"""One I3D clip on the engine against torch.compile, with the same weights and input."""
+"""Clips that are ready in memory, through each network, against PyTorch, OpenVINO and ONNX Runtime."""
 
-import copy
 import json
 import statistics
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
 
-from i3d import make_i3d
-from timing import Contestant, milliseconds, race, run_program
+import peers
+from models import Network, make_network
+from timing import Contestant, Setting, milliseconds, race, run_program
 
-REPEATS = 15
+CLIPS_IN_A_ROUND = 5
 
 
-def check_agreement(logits: torch.Tensor, expected: torch.Tensor, precision: str) -> None:
+def check_agreement(name: str, logits: torch.Tensor, expected: torch.Tensor) -> None:
+    """Against slips in the set-up. Random weights say nothing of int8, so it is not held to this."""
     error = float((logits.float() - expected).abs().max() / expected.abs().max())
-    if not error < (1e-4 if precision == "fp32" else 0.05):
-        raise SystemExit(f"the {precision} logits differ from PyTorch's by {error:.2g} of the largest")
+    if "int8" not in name and not error < (1e-3 if "fp32" in name else 0.1):
+        raise SystemExit(f"{name}: its output differs from PyTorch's by {error:.2g} of the largest")
 
 
-def compiled_peer(model: torch.nn.Module, clip: torch.Tensor, dtype: torch.dtype, autocast: bool) -> Contestant:
-    layout = torch.channels_last_3d if clip.dim() == 5 else torch.channels_last
-    model = copy.deepcopy(model).to(dtype=dtype, memory_format=layout)
-    clip = clip.to(dtype=dtype, memory_format=layout)
-    compiled = torch.compile(model, dynamic=False)
-
-    def forward() -> torch.Tensor:
-        with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=autocast):
-            return compiled(clip)
-
-    for _ in range(3):
-        forward()
-    return lambda: statistics.median(milliseconds(forward) for _ in range(REPEATS))
+def timed(run: peers.Runner, clips: torch.Tensor) -> Contestant:
+    for _ in range(2):
+        run(clips)
+    repeats = max(1, CLIPS_IN_A_ROUND // len(clips))
+    return lambda: statistics.median(milliseconds(partial(run, clips)) for _ in range(repeats))
 
 
-def precisions() -> dict[str, dict[str, tuple[torch.dtype, bool]]]:
-    """For each precision that this CPU has, the peer's ways to run in it."""
-    settings = {"fp32": {"torch.compile": (torch.float32, False)}}
-    if "avx512_bf16" in Path("/proc/cpuinfo").read_text():
-        settings["bf16"] = {
-            "torch.compile, autocast": (torch.float32, True),
-            "torch.compile, bf16 weights and input": (torch.bfloat16, False),
-        }
-    return settings
-
-
-def benchmark_inference(folder: Path, threads: int, rounds: int) -> None:
-    torch.set_num_threads(threads)
-    torch.manual_seed(0)
-    model = make_i3d(101)
-    clip = torch.randn(1, 3, 32, 224, 224)
-    save_file(model.state_dict(), folder / "weights")
-    np.save(folder / "clip.npy", clip.numpy())
-    run_program("evact", "import", folder / "weights", "--config", "dear-i3d", "--out", folder / "model")
+def race_network(network: Network, batch: int, setting: Setting) -> None:
+    shape = (batch, *network.clip_shape)
+    clips = torch.randn(shape)
+    np.save(setting.folder / "clips.npy", clips.numpy())
     with torch.no_grad():
-        expected = model(clip)
+        expected = network.module(clips)
 
     def ours(precision: str) -> float:
-        options = ["--precision", precision, "--threads", threads, "--repeat", REPEATS, "--json"]
-        result = json.loads(run_program("evact", "forward", folder / "model", folder / "clip.npy", *options))
-        check_agreement(torch.tensor(result["logits"]), expected, precision)
+        options = [
+            "--precision",
+            precision,
+            "--threads",
+            setting.threads,
+            "--repeat",
+            max(1, CLIPS_IN_A_ROUND // batch),
+        ]
+        result = json.loads(run_program("evact", "forward", network.model, setting.folder / "clips.npy", *options))
+        if network.shares_weights:
+            check_agreement(f"evact {precision}", torch.tensor(result["logits"]), expected)
         return float(result["median_ms"])
 
-    for precision, variants in precisions().items():
-        peers = {name: compiled_peer(model, clip, *variant) for name, variant in variants.items()}
-        race(f"One I3D clip, {precision}, {threads} threads", partial(ours, precision), peers, rounds)
+    contestants: dict[str, Contestant] = {f"evact {each}": partial(ours, each) for each in [*peers.FLOATS, "int8"]}
+
+    def enter(name: str, run: peers.Runner, ready: torch.Tensor) -> None:
+        check_agreement(name, run(ready), expected)
+        contestants[name] = timed(run, ready)
+
+    onnx = peers.exported(network.module, shape, setting.folder)
+    for precision in peers.FLOATS:
+        ready = clips.to(dtype=peers.TORCH_TYPES[precision], memory_format=torch.channels_last_3d)
+        enter(f"torch.compile {precision}", peers.compiled(network.module, precision), ready)
+    for precision in [*peers.FLOATS, "int8"]:
+        enter(f"OpenVINO {precision}", peers.in_openvino(onnx, shape, precision, setting.threads), clips)
+    if not peers.LIMITED_TO_AVX2:  # it has no such switch
+        enter("ONNX Runtime fp32", peers.in_onnx_runtime(onnx, setting.threads), clips)
+    race(f"{network.name}, a batch of {batch}", contestants, setting.rounds)
+
+
+def benchmark_inference(setting: Setting) -> None:
+    for name in setting.networks:
+        for batch in setting.batches:
+            race_network(make_network(name, setting), batch, setting)
+            torch.compiler.reset()

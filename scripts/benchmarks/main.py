@@ -3,39 +3,58 @@
 import argparse
 import os
 import tempfile
+from importlib.metadata import version
 from pathlib import Path
 
 import torch
-import torchcodec
 
 from inference import benchmark_inference
-from loading import benchmark_loading, generate_video
+from loading import benchmark_loading
+from models import NETWORKS
+from pipelines import benchmark_files, benchmark_processes
 from streaming import benchmark_streaming
+from timing import Setting
+from training import benchmark_learning, benchmark_step
+
+PARTS = {
+    "inference": benchmark_inference,
+    "streaming": benchmark_streaming,
+    "loading": benchmark_loading,
+    "files": benchmark_files,
+    "process": benchmark_processes,
+    "step": benchmark_step,
+    "learning": benchmark_learning,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
-    parser.add_argument("videos", nargs="*", type=Path, help="videos to load, besides generated ones")
-    parser.add_argument("--only", choices=["inference", "streaming", "loading"])
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)), help="for inference and streaming")
+    parser.add_argument("videos", nargs="*", type=Path, help="real videos to load and label")
+    parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated, as may the next three")
+    parser.add_argument("--network", action="append", choices=NETWORKS, help="for inference")
+    parser.add_argument("--batch", action="append", type=int, help="for inference; by default 1 and 8")
+    parser.add_argument("--model", action="append", type=Path, default=[], help="a quantised model file to use")
+    parser.add_argument("--data", type=Path, help="class folders for `learning`, which is left out without them")
+    parser.add_argument("--avx2", action="store_true", help="hold the libraries to AVX2")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
 
-    print(f"PyTorch {torch.__version__}, torchcodec {torchcodec.__version__}")
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        if options.only in (None, "inference"):
-            benchmark_inference(folder, options.threads, options.rounds)
-        if options.only in (None, "streaming"):
-            benchmark_streaming(folder, options.threads, options.rounds)
-        if options.only not in (None, "loading"):
-            return
-        if options.videos:
-            benchmark_loading(f"{len(options.videos)} given videos", options.videos, folder, options.rounds)
-        for height, codec in [(240, "mpeg4"), (720, "libx264"), (1080, "libx264")]:
-            video = generate_video(folder / f"{height}p.mp4", f"{height * 16 // 9 // 2 * 2}x{height}", 6, codec)
-            videos = [video] * (10 if height == 240 else 2)
-            benchmark_loading(f"generated {height}p, {codec}", videos, folder, options.rounds)
+    print(", ".join(f"{name} {version(name)}" for name in ("torch", "openvino", "onnxruntime", "torchcodec", "decord")))
+    with tempfile.TemporaryDirectory() as folder:
+        setting = Setting(
+            Path(folder),
+            options.threads,
+            options.rounds,
+            tuple(options.network or NETWORKS),
+            tuple(options.batch or (1, 8)),
+            tuple(options.videos),
+            tuple(options.model),
+            options.data,
+        )
+        for name in options.only or PARTS:
+            torch.set_num_threads(setting.threads)
+            PARTS[name](setting)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ class Block(nn.Module):
         )
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        query, key, value = self.project(x).unflatten(-1, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
+        query, key, value = self.project(x).reshape(*x.shape[:2], 3, HEADS, WIDTH // HEADS).permute(2, 0, 3, 1, 4)
         x = x + self.join(nn.functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2))
         return x + self.mlp(x)
 
@@ -30,6 +30,8 @@ class WindowEncoder(nn.Module):
         self.positions = nn.Parameter(torch.randn(1 + height * width // PATCH**2, WIDTH))
         self.blocks = nn.Sequential(*(Block() for _ in range(LAYERS)), nn.LayerNorm(WIDTH))
 
-    def forward(self, frames: torch.Tensor) -> torch.Tensor:
-        patches = self.patches(torch.cat([frames, frames.diff(dim=0)])).flatten(2).transpose(1, 2)
+    def forward(self, clips: torch.Tensor) -> torch.Tensor:
+        frames = clips.transpose(1, 2)
+        patches = self.patches(torch.cat([frames, frames[:, 1:] - frames[:, :-1]], 1).flatten(0, 1))
+        patches = patches.flatten(2).transpose(1, 2)
         return self.blocks(nn.functional.pad(patches, (0, 0, 1, 0)) + self.positions)

@@ -4,8 +4,7 @@
 
 #include "evact/graph/graph.h"
 
-// Operations on evact's own kernels, where LibTorch's are slow on a GPU. Tensors are N,C,T,H,W, in fp32 or
-// bf16.
+// Operations on evact's own kernels, where LibTorch's are slow. Tensors are N,C,T,H,W, in fp32 or bf16.
 
 namespace evact {
 
@@ -21,11 +20,13 @@ struct BatchNormParameters {
   at::Tensor bias;
   at::Tensor running_mean;
   at::Tensor running_variance;
+  /// Whether those two are used, and left as they are.
+  bool is_fixed = false;
 };
 
 /// Whether fused_batch_norm takes x: its channels must make whole packs.
 bool fits_kernels(const at::Tensor& x);
-/// Normalises by the batch's statistics, and updates the running ones.
+/// Unless they are fixed, normalises by the batch's statistics, and updates the running ones.
 at::Tensor fused_batch_norm(const at::Tensor& x, const BatchNormParameters& parameters,
                             const Epilogue& epilogue);
 

@@ -29,21 +29,28 @@ struct FusedBatchNorm : torch::autograd::Function<FusedBatchNorm> {
     const at::Tensor passed =
         relu ? at::empty({x.numel() / kernel::pack_width}, x.options().dtype(at::kByte)) : at::Tensor();
     const int pack_count = kernel::grid(x).packs;
+    if (all.is_fixed) {
+      mean.copy_(all.running_mean);
+      inverse_deviation.copy_(all.running_variance).add_(op::BatchNorm::epsilon).rsqrt_();
+      scale.copy_(weight).mul_(inverse_deviation);
+      shift.copy_(bias).addcmul_(mean, scale, -1);
+    }
     kernel::with_element_type(x, [&]<class T>(T) {
-      kernel::sum_rows(x.device(),
-                       kernel::BatchStatistics<T>{.x = packs<T>(x),
-                                                  .rows = row_count(x),
-                                                  .packs = pack_count,
-                                                  .epsilon = op::BatchNorm::epsilon,
-                                                  .momentum = op::BatchNorm::momentum,
-                                                  .weight = elements<float>(weight),
-                                                  .bias = elements<float>(bias),
-                                                  .running_mean = elements<float>(all.running_mean),
-                                                  .running_variance = elements<float>(all.running_variance),
-                                                  .mean = elements<float>(mean),
-                                                  .inverse_deviation = elements<float>(inverse_deviation),
-                                                  .scale = elements<float>(scale),
-                                                  .shift = elements<float>(shift)});
+      if (!all.is_fixed)
+        kernel::sum_rows(x.device(),
+                         kernel::BatchStatistics<T>{.x = packs<T>(x),
+                                                    .rows = row_count(x),
+                                                    .packs = pack_count,
+                                                    .epsilon = op::BatchNorm::epsilon,
+                                                    .momentum = op::BatchNorm::momentum,
+                                                    .weight = elements<float>(weight),
+                                                    .bias = elements<float>(bias),
+                                                    .running_mean = elements<float>(all.running_mean),
+                                                    .running_variance = elements<float>(all.running_variance),
+                                                    .mean = elements<float>(mean),
+                                                    .inverse_deviation = elements<float>(inverse_deviation),
+                                                    .scale = elements<float>(scale),
+                                                    .shift = elements<float>(shift)});
       kernel::for_each_pack(x, kernel::Normalise<T>{.x = packs<T>(x),
                                                     .residual = packs<T>(residual.value_or(at::Tensor())),
                                                     .packs = static_cast<uint32_t>(pack_count),
@@ -53,7 +60,7 @@ struct FusedBatchNorm : torch::autograd::Function<FusedBatchNorm> {
                                                     .passed = elements<uint8_t>(passed)});
     });
     context->save_for_backward({x, passed, mean, inverse_deviation, scale});
-    context->saved_data["has_residual"] = residual.has_value();
+    context->saved_data = {{"has_residual", residual.has_value()}, {"is_fixed", all.is_fixed}};
     return y;
   }
 
@@ -85,6 +92,10 @@ struct FusedBatchNorm : torch::autograd::Function<FusedBatchNorm> {
                                                      .bias_gradient = elements<float>(bias_gradient),
                                                      .slope = elements<float>(slope),
                                                      .offset = elements<float>(offset)});
+      if (context->saved_data["is_fixed"].toBool()) {
+        slope.zero_();
+        offset.zero_();
+      }
       kernel::for_each_pack(x, kernel::InputGradients<T>{.incoming = incoming,
                                                          .x = packs<T>(x),
                                                          .packs = static_cast<uint32_t>(pack_count),
@@ -101,7 +112,8 @@ struct FusedBatchNorm : torch::autograd::Function<FusedBatchNorm> {
 }  // namespace
 
 bool fits_kernels(const at::Tensor& x) {
-  return x.dim() == 5 && x.size(1) % kernel::pack_width == 0 && kernel::is_indexable(x.numel());
+  return x.dim() == 5 && x.scalar_type() != at::kDouble && x.size(1) % kernel::pack_width == 0 &&
+         kernel::is_indexable(x.numel());
 }
 
 at::Tensor fused_batch_norm(const at::Tensor& x, const BatchNormParameters& parameters,

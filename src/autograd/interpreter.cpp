@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/arange.h>
@@ -31,13 +32,16 @@ namespace {
 
 constexpr auto channels_last = at::MemoryFormat::ChannelsLast3d;
 
-/// LibTorch 2.14's oneDNN gives wrong bf16 weight gradients when the input is smaller than the kernel.
-bool is_safe_in_bf16(const Window& window, const at::Tensor& x) {
-  if (x.is_cuda()) return true;
-  for (size_t axis = 0; axis < 3; ++axis) {
-    if (x.sizes()[axis + 2] < window.kernel[axis]) return false;
-  }
-  return true;
+/// LibTorch 2.14's oneDNN gives wrong bf16 weight gradients when the input is smaller than the kernel, so
+/// such an input has its padding written out.
+Convolution pad_small_input(Convolution convolution) {
+  auto& [x, kernel, window] = convolution;
+  bool is_small = false;
+  for (size_t axis = 0; axis < 3; ++axis) is_small |= x.sizes()[axis + 2] < window.kernel[axis];
+  if (!is_small || x.scalar_type() != at::kBFloat16) return convolution;
+  const auto [t, h, w] = std::exchange(window.padding, {});
+  x = at::constant_pad_nd(x.movedim(1, -1), {0, 0, w, w, h, h, t, t}).movedim(-1, 1);
+  return convolution;
 }
 
 /// A node with the ReLU, or the sum and the ReLU, that come right after it and alone read its result.
@@ -81,15 +85,17 @@ struct NodeRunner {
   std::pair<Convolution, at::Tensor> operands(const op::Conv& conv) const {
     // The master weights stay in fp32, and their gradients come back through the cast.
     const at::Tensor kernel = with_time_axis(parameter(conv.name + ".weight"));
-    const auto type = is_safe_in_bf16(conv.window, x()) ? compute_type() : widest;
+    const at::ScalarType type = compute_type();
     const at::Tensor bias = conv.has_bias ? parameter(conv.name + ".bias").to(type) : at::Tensor();
     const Convolution plain{x().to(type), kernel.to(type), conv.window};
+    if (!x().is_cuda()) return {pad_small_input(plain), bias};
     return {mode.fused && conv.groups == 1 ? unfold_thin_input(plain) : plain, bias};
   }
 
   BatchNormParameters operands(const op::BatchNorm& norm) const {
     const auto get = [&](const char* suffix) { return parameter(norm.name + suffix); };
-    return {get(".weight"), get(".bias"), get(".running_mean"), get(".running_var")};
+    return {get(".weight"), get(".bias"), get(".running_mean"), get(".running_var"),
+            !uses_batch_statistics(norm)};
   }
 
   /// One value per channel, as in a last batch of one tiny clip, has no variance.
@@ -100,8 +106,7 @@ struct NodeRunner {
   /// The node and its epilogue in one pass. The result is not defined if no kernel does that.
   at::Tensor fused(const Op& op, const Epilogue& epilogue) const {
     if (const auto* norm = std::get_if<op::BatchNorm>(&op)) {
-      if (uses_batch_statistics(*norm) && fits_kernels(x()))
-        return fused_batch_norm(x(), operands(*norm), epilogue);
+      if (fits_kernels(x())) return fused_batch_norm(x(), operands(*norm), epilogue);
     }
     // cuDNN's fused convolutions have no backward pass.
     const auto* conv = std::get_if<op::Conv>(&op);
@@ -122,13 +127,13 @@ struct NodeRunner {
   at::Tensor operator()(const op::Conv& conv) const {
     const auto [convolution, bias] = operands(conv);
     const auto& [input, kernel, window] = convolution;
-    return at::conv3d(input, kernel, bias, window.stride, window.padding, 1, conv.groups).to(compute_type());
+    return at::conv3d(input, kernel, bias, window.stride, window.padding, 1, conv.groups);
   }
 
   at::Tensor operator()(const op::BatchNorm& norm) const {
-    const auto [weight, bias, mean, variance] = operands(norm);
-    return at::batch_norm(x(), weight, bias, mean, variance, uses_batch_statistics(norm),
-                          op::BatchNorm::momentum, op::BatchNorm::epsilon, true);
+    const auto [weight, bias, mean, variance, is_fixed] = operands(norm);
+    return at::batch_norm(x(), weight, bias, mean, variance, !is_fixed, op::BatchNorm::momentum,
+                          op::BatchNorm::epsilon, true);
   }
 
   at::Tensor operator()(const op::LayerNorm& norm) const {
@@ -213,7 +218,8 @@ struct NodeRunner {
   at::Tensor operator()(const op::Concat& /*concat*/) const { return at::cat(inputs, 1); }
 
   at::Tensor operator()(const op::MaxPool& pool) const {
-    if (mode.fused && fits_max_pool(x(), pool.window)) return fused_max_pool(x(), pool.window);
+    if (mode.fused && x().is_cuda() && fits_max_pool(x(), pool.window))
+      return fused_max_pool(x(), pool.window);
     return at::max_pool3d(x(), pool.window.kernel, pool.window.stride, pool.window.padding);
   }
 

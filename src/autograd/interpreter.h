@@ -31,15 +31,14 @@ struct ForwardMode {
   Precision precision = Precision::fp32;
   /// What draw_for_step gave, on the device. Set in training, and only then.
   const TorchTensors* draws = nullptr;
-  /// Uses the operations of fused.h, which are fast on a GPU only. `observe` does not see the values that
-  /// they skip.
+  /// Uses the operations of fused.h. `observe` does not see the values that they skip.
   bool fused = false;
   /// Sees each value before its readers do, and may replace it.
   std::function<void(Value, at::Tensor&)> observe;
 };
 
 inline ForwardMode forward_mode(const Compute& compute, const TorchTensors* draws = nullptr) {
-  return {compute.precision, draws, compute.device == Device::cuda};
+  return {compute.precision, draws, compute.device == Device::cuda || draws != nullptr};
 }
 
 /// Runs the graph on N,T,H,W,C clips, or N,C vectors. In training it updates the running statistics among

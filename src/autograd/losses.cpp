@@ -33,7 +33,7 @@ int64_t loss_phase(const Objective& objective, int64_t step) {
 }
 
 TorchTensors loss_terms(LossStep step) {
-  step.objective.loss->add_terms(step);
+  Formula(step.objective.loss.name())->add_terms(step);
   if (step.outputs.contains(output::auxiliary_logits))
     step.terms["auxiliary"] = 0.5 * step.cross_entropy(step.output(output::auxiliary_logits).log_softmax(1));
   add_debias_terms(step);

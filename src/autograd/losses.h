@@ -20,7 +20,7 @@ struct LossStep {
   at::Tensor labels;
   /// N, for regression.
   at::Tensor values;
-  /// As many standard normal numbers as LossKind::noise asks for.
+  /// As many standard normal numbers as LossFormula::noise asks for.
   at::Tensor noise;
   Objective objective;
   double annealing = 1;
@@ -43,6 +43,14 @@ struct LossStep {
   /// Of N,K log probabilities. Negatives should have the same for all classes.
   at::Tensor cross_entropy(const at::Tensor& log_probabilities) const;
 };
+
+/// The arithmetic of the Loss of the same name.
+struct LossFormula {
+  void (*add_terms)(LossStep& step) = nullptr;
+  /// How many random numbers it takes in a step. `channels` are the embedding's.
+  int64_t (*noise)(int64_t videos, int64_t classes, int64_t channels) = nullptr;
+};
+using Formula = Choice<LossFormula>;
 
 /// From each row of N,K values, that of its class.
 inline at::Tensor of_class(const at::Tensor& values, const at::Tensor& classes) {

@@ -55,6 +55,7 @@ TorchTensors load_for_inference(const InferenceGraph& network, const Compute& co
 
 std::unique_ptr<Runner> make_autograd_runner(const Graph& graph, const Weights& weights,
                                              const Compute& compute) {
+  if (compute.precision == Precision::int8) throw Error("only the engine runs in int8");
   prepare_libtorch(compute.threads, compute.device);
   if (compute.device == Device::cpu)
     return std::make_unique<AutogradRunner>(graph, load_parameters(graph, weights), compute);

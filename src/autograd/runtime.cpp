@@ -45,7 +45,7 @@ void prepare_libtorch(int threads, Device device) {
   static ArrayAllocator allocator;
   keep_freed_memory();
   c10::SetCPUAllocator(&allocator, /*priority=*/1);
-  at::set_num_threads(threads);
+  if (at::get_num_threads() != threads) at::set_num_threads(threads);
 }
 
 }  // namespace evact

@@ -128,7 +128,7 @@ StepReport Trainer::step(const Batch& batch, StepSettings settings) {
   inputs[labels_name] = at::tensor(at::IntArrayRef(batch.labels));
   if (!batch.values.empty()) inputs[values_name] = at::tensor(batch.values);
   const Graph& graph = state.graph;
-  if (const auto count = state.objective.loss->noise) {
+  if (const auto count = Formula(state.objective.loss.name())->noise) {
     const auto channels = [&](const std::string& name) { return graph.channels(graph.outputs.at(name)); };
     inputs[noise_name] =
         draw_normal(count(std::ssize(batch.labels), channels(output::logits), channels(output::embedding)),

@@ -14,6 +14,7 @@ endfunction()
 
 evact_find_headers(magic_enum magic_enum)
 evact_find_headers(nlohmann_json nlohmann 3.11)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 
 # TorchConfig.cmake looks for MKL's headers and Protobuf, which the ATen interface does not need.

@@ -14,9 +14,10 @@ evact_module(models USES graph openset
   SOURCES debias.cpp ensemble.cpp initialise.cpp motion.cpp network.cpp pretrained.cpp pyramid.cpp recipe.cpp
           resnet.cpp vit.cpp)
 evact_choices(models heads)
+evact_choices(models losses)
 
 evact_module(autograd USES models
-  LIBRARIES libtorch
+  LIBRARIES libtorch OpenMP::OpenMP_CXX
   SOURCES attribution.cpp debiasing.cpp dirichlet.cpp draws.cpp executor.cpp fused_batch_norm.cpp fused_max_pool.cpp
           interpreter.cpp losses.cpp optimiser.cpp runner.cpp runtime.cpp spectral_norm.cpp trainer.cpp unfold.cpp)
 evact_choices(autograd losses libtorch)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "evact/core/error.h"
 #include "evact/core/memory.h"
@@ -26,6 +27,13 @@ int64_t element_count(const Shape& shape) {
     count *= side;
   }
   return count;
+}
+
+Shape row_major_strides(const Shape& shape) {
+  Shape strides(shape.size(), 1);
+  if (element_count(shape) == 0) return strides;
+  for (auto axis = std::ssize(shape) - 1; axis > 0; --axis) strides[axis - 1] = strides[axis] * shape[axis];
+  return strides;
 }
 
 std::string to_string(const Shape& shape) {
@@ -99,7 +107,11 @@ Tensor mean_row(const Tensor& matrix) {
 }
 
 bool all_finite(const Tensor& tensor) {
-  return std::ranges::all_of(tensor.values(), [](float value) { return std::isfinite(value); });
+  // Without an early exit, the loop is vectorised.
+  int faults = 0;
+  for (const float value : tensor.values())
+    faults |= std::abs(value) <= std::numeric_limits<float>::max() ? 0 : 1;
+  return faults == 0;
 }
 
 }  // namespace evact

@@ -178,6 +178,16 @@ int Footage::stored_number(int number) const {
   return rate_ == 0 ? first_ + number : number_at(time_of(number));
 }
 
+void Footage::expect(const std::vector<int>& numbers, int threads) {
+  if (!images_.empty()) return;
+  // For small frames, handing them from thread to thread takes as long as decoding them.
+  constexpr int pixels_for_a_thread = 200'000;
+  std::vector<int> stored;
+  for (const int number : numbers) stored.push_back(stored_number(number));
+  reader_ = std::make_unique<VideoReader>(path_, *index_, stored,
+                                          std::clamp(size().area() / pixels_for_a_thread, 1, threads));
+}
+
 void Footage::check() {
   // A file that gives one frame copes with later damage by losing frames. Images have no such way out.
   frame(0);

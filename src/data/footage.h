@@ -62,6 +62,9 @@ class Footage {
   /// frames that the rest would not fill them: a network could tell such a clip by its looping.
   bool keep_centre(double seconds);
 
+  /// Says which frames will be asked for, and with how many threads they may be decoded.
+  void expect(const std::vector<int>& numbers, int threads);
+
   /// Upright RGB, valid until the next call.
   cv::Mat frame(int number) { return stored_frame(stored_number(number)); }
   /// The frame on show at a share of the duration, valid as long.

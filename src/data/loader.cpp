@@ -1,6 +1,7 @@
 #include "evact/data/loader.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "distortion.h"
 #include "evact/core/console.h"
@@ -16,12 +17,14 @@ namespace {
 using Frames = std::map<int, cv::Mat>;
 
 /// Decodes each frame of `clips` once, in rising order, and keeps what `prepare` makes of it.
-Frames read_frames(Footage& footage, const std::vector<Clip>& clips,
+Frames read_frames(Footage& footage, const std::vector<Clip>& clips, int threads,
                    const std::function<cv::Mat(const cv::Mat&)>& prepare) {
   Frames frames;
   for (const Clip& clip : clips) {
     for (const int number : clip) frames[number];
   }
+  const auto numbers = std::views::keys(frames);
+  footage.expect({numbers.begin(), numbers.end()}, threads);
   for (auto& [number, frame] : frames) frame = prepare(footage.frame(number));
   return frames;
 }
@@ -46,14 +49,16 @@ void ClipLoader::load_for_training(const Video& video, const Augmentation& augme
                                    std::span<float> clip) const {
   with_footage(video, *files_, options_, [&](Footage& footage) {
     const Sampler sampler{augmentation.sampling, options_.clip_length, options_.frame_interval};
-    const Clip numbers = sample_for_training(sampler, footage.frames(), random).front();
+    const Clip whole = sample_for_training(sampler, footage.frames(), random).front();
+    Clip numbers;
+    for (size_t t = 0; t < whole.size(); t += augmentation.frame_step) numbers.push_back(whole[t]);
     const cv::Size size = resized_size(footage.size(), options_.correct_aspect ? footage.pixel_aspect() : 1,
                                        augmentation.resize_first ? options_.short_side : 0);
     const cv::Rect crop = random_crop(size, augmentation, random);
     const bool flip = random.chance(augmentation.flip);
     const auto jitter = draw_colour_jitter(augmentation.colour_jitter, options_.clip_length, random);
 
-    const Frames frames = read_frames(footage, {numbers}, [&](const cv::Mat& frame) {
+    const Frames frames = read_frames(footage, {numbers}, 1, [&](const cv::Mat& frame) {
       const cv::Size sides(augmentation.size, augmentation.size);
       cv::Mat square = resize(resize(frame, size, crop, options_.antialias), sides, {{}, sides}, false);
       if (flip) cv::flip(square, square, 1);
@@ -66,8 +71,8 @@ void ClipLoader::load_for_training(const Video& video, const Augmentation& augme
   });
 }
 
-std::vector<View> ClipLoader::load_views(const Video& video, const Views& views,
-                                         std::optional<double> window) const {
+std::vector<View> ClipLoader::load_views(const Video& video, const Views& views, std::optional<double> window,
+                                         int threads) const {
   std::vector<View> result;
   with_footage(video, *files_, options_, [&](Footage& footage) {
     if (window && !footage.keep_centre(*window)) return;
@@ -78,9 +83,10 @@ std::vector<View> ClipLoader::load_views(const Video& video, const Views& views,
     const Framing framing(video.path, footage.size(), footage.pixel_aspect(), options_, views);
     const std::vector<cv::Rect>& crops = framing.crops();
     Random random(0, "distortion");
-    const auto frames = std::make_shared<const Frames>(read_frames(footage, clips, [&](const cv::Mat& frame) {
-      return distort(framing.prepare(frame), views.distortion, random);
-    }));
+    const auto frames =
+        std::make_shared<const Frames>(read_frames(footage, clips, threads, [&](const cv::Mat& frame) {
+          return distort(framing.prepare(frame), views.distortion, random);
+        }));
 
     // Short videos repeat clips, and square ones repeat crops.
     std::map<std::tuple<Clip, int, int>, int> copies;

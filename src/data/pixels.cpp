@@ -75,6 +75,13 @@ EVACT_FOR_EACH_CPU void map_row(const uint8_t* rgb, int width, const cv::Matx34f
   }
 }
 
+/// For a map that does not mix the colours. `factors` and `offsets` have an entry for each element.
+EVACT_FOR_EACH_CPU void scale_row(const uint8_t* rgb, std::span<const float> factors, const float* offsets,
+                                  float* __restrict output) {
+  for (size_t i = 0; i < factors.size(); ++i)
+    output[i] = factors[i] * static_cast<float>(rgb[i]) + offsets[i];
+}
+
 }  // namespace
 
 void prepare_for_pixels() {
@@ -100,6 +107,17 @@ void normalise(const cv::Mat& image, const Preprocessing& options, float* output
     for (int column = 0; column < 4; ++column) map(channel, column) /= options.deviation[channel];
   }
   const cv::Matx34f rounded = map;
+  if (jitter == ColourMap::eye()) {
+    std::vector<float> factors(3 * image.cols);
+    std::vector<float> offsets(3 * image.cols);
+    for (int i = 0; i < 3 * image.cols; ++i) {
+      factors[i] = rounded(i % 3, i % 3);
+      offsets[i] = rounded(i % 3, 3);
+    }
+    for (int y = 0; y < image.rows; ++y)
+      scale_row(image.ptr(y), factors, offsets.data(), output + 3 * y * image.cols);
+    return;
+  }
   for (int y = 0; y < image.rows; ++y)
     map_row(image.ptr(y), image.cols, rounded, output + 3 * y * image.cols);
 }

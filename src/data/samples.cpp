@@ -16,6 +16,9 @@ void sample_indexed(const Video& video, const Preprocessing& options, const View
     const Framing framing(video.name(), footage.size(), footage.pixel_aspect(), options, views);
     const double end = video.start.value_or(0) + footage.duration();
     const int interval = options.frame_interval;
+    std::vector<int> wanted;
+    for (int later = number; later < footage.frames(); later += interval) wanted.push_back(later);
+    footage.expect(wanted, 1);
     for (; number < footage.frames(); number += interval) {
       const double next = number + interval < footage.frames() ? footage.time_of(number + interval) : end;
       sink.on_sample({number / interval, footage.time_of(number), next,

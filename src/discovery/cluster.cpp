@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "evact/autograd/algebra.h"
+#include "evact/algebra/algebra.h"
 
 namespace evact {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "cluster.h"
 #include "contact_sheet.h"
-#include "evact/autograd/whitening.h"
+#include "evact/algebra/algebra.h"
 #include "evact/core/console.h"
 #include "evact/core/error.h"
 #include "evact/core/rows.h"
@@ -37,7 +37,8 @@ Tensor comparable(const Tensor& embeddings, const Model& model, int threads) {
   }
   if (known.empty()) return centred;
   const Tensor centres = class_centres(rows, labels, static_cast<int>(model.classes.size()));
-  return Whitening(within_class_scatter(rows, labels, centres), shrinkage, threads).apply(centred);
+  use_algebra_threads(threads);
+  return Whitening(within_class_scatter(rows, labels, centres), shrinkage).apply(centred);
 }
 
 }  // namespace

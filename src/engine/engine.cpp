@@ -6,42 +6,13 @@
 
 #include <omp.h>
 
-#include "evact/graph/passes.h"
+#include "cpu.h"
+#include "evact/core/prefetcher.h"
 #include "program.h"
 
 namespace evact {
-namespace {
 
-class Engine final : public Runner {
- public:
-  Engine(InferenceGraph network, const Compute& compute)
-      : program_(std::move(network.graph), std::move(network.weights), compute) {}
-
-  NetworkOutput run(const Tensor& clips) override {
-    const Shape& shape = clips.shape();
-    NetworkOutput result;
-    for (int64_t clip = 0; clip < shape[0]; ++clip) {
-      for (const auto& [name, row] :
-           program_.run({{{shape.begin() + 1, shape.end()}, clips.row(clip).data()}})) {
-        Tensor& rows = result[name];
-        if (clip == 0) rows = Tensor({shape[0], row.size()});
-        std::ranges::copy(row.values(), rows.row(clip).begin());
-      }
-    }
-    return result;
-  }
-
- private:
-  Program program_;
-};
-
-}  // namespace
-
-bool cpu_has_bf16() {
-  // Each level's bits include those of the levels that it extends.
-  const auto needed = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_bf16);
-  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & needed) == needed;
-}
+bool cpu_has_bf16() { return cpu_has(dnnl::cpu_isa::avx512_core_bf16); }
 
 int available_threads() {
   // Threads beyond the quota would be paused while the others wait for them.
@@ -52,8 +23,38 @@ int available_threads() {
   return period > 0 ? std::clamp(static_cast<int>(std::ceil(quota / period)), 1, threads) : threads;
 }
 
-std::unique_ptr<Runner> make_engine(const Graph& graph, const Weights& weights, const Compute& compute) {
-  return std::make_unique<Engine>(simplify_for_inference(graph, weights, runner_outputs(graph)), compute);
+Lanes::Lanes(int64_t jobs, int all_threads) {
+  // Each holds a video's frames and a network's working memory.
+  constexpr int most = 8;
+  const int64_t wanted = std::clamp<int64_t>(jobs, 1, std::min(most, all_threads));
+  threads_each = static_cast<int>((all_threads + wanted - 1) / wanted);
+  count = all_threads / threads_each;
+}
+
+Engine::Engine(const Graph& graph, Weights weights, const Compute& compute)
+    : program_(std::make_unique<Program>(prepare_for_engine(graph, std::move(weights), compute.precision),
+                                         compute.precision)),
+      threads_(compute.threads) {}
+
+Engine::~Engine() = default;
+
+NetworkOutput Engine::run(const Tensor& clips, int threads) const {
+  const Shape& shape = clips.shape();
+  const Lanes lanes(shape[0], threads);
+  const auto run_one = [&](int64_t clip) {
+    return program_->run({{{shape.begin() + 1, shape.end()}, clips.row(clip).data()}}, lanes.threads_each);
+  };
+  const bool is_parallel = lanes.count > 1;
+  Prefetcher<Weights> ahead(shape[0], is_parallel ? lanes.count : 0, 2 * lanes.count, run_one);
+  NetworkOutput result;
+  for (int64_t clip = 0; clip < shape[0]; ++clip) {
+    for (const auto& [name, row] : is_parallel ? ahead.next() : run_one(clip)) {
+      Tensor& rows = result[name];
+      if (clip == 0) rows = Tensor({shape[0], row.size()});
+      std::ranges::copy(row.values(), rows.row(clip).begin());
+    }
+  }
+  return result;
 }
 
 }  // namespace evact

@@ -1,8 +1,9 @@
 #include "lowering.h"
 
 #include <algorithm>
-#include <cmath>
 
+#include "attention.h"
+#include "convolution.h"
 #include "evact/core/error.h"
 #include "fusion.h"
 #include "kernels.h"
@@ -12,38 +13,61 @@ namespace {
 
 using dnnl::algorithm;
 using dnnl::memory;
-using Type = memory::data_type;
-using Layout = memory::format_tag;
 
 constexpr auto inference = dnnl::prop_kind::forward_inference;
 
-memory::dims dims(const Extent& extent) { return {extent.begin(), extent.end()}; }
-
-Type type_of(const memory& value) { return value.get_desc().get_data_type(); }
-
-memory::desc channels_last(const Shape& shape, Type type) { return {shape, type, Layout::ndhwc}; }
-
 Block block_of(const memory& value) {
-  const memory::dims size = value.get_desc().get_dims();
-  return {floats(value).data(), size[2], size[3], size[4], size[1]};
+  const Shape size = shape_of(value);
+  return {address_of<float>(value), size[2], size[3], size[4], size[1]};
 }
 
-/// Primitives take their scratch memory from the arena.
-dnnl::primitive_attr attributes(const dnnl::post_ops& then = {}) {
-  dnnl::primitive_attr result;
-  result.set_scratchpad_mode(dnnl::scratchpad_mode::user);
-  result.set_post_ops(then);
-  return result;
+void append_encoding(const memory& from, const memory& to, const Coding& once, bool applies_gelu,
+                     Plan& plan) {
+  // Repeated, so that a few channels too fill whole vectors.
+  constexpr int repeats = 64;
+  Coding coding = once;
+  for (int i = 1; i < repeats && once.zero.size() < repeats; ++i) {
+    std::ranges::copy(once.levels, std::back_inserter(coding.levels));
+    std::ranges::copy(once.zero, std::back_inserter(coding.zero));
+  }
+  const int64_t count = element_count(shape_of(from));
+  const int64_t piece = repeats * std::ssize(coding.zero);
+  const size_t element_bytes = memory::data_type_size(type_of(from));
+  plan.append_tasks({from, to}, (count + piece - 1) / piece, {}, [=](int64_t task, auto /*scratch*/) {
+    const int64_t first = task * piece;
+    encode_bytes(address_of(from) + first * element_bytes, element_bytes == sizeof(float), applies_gelu,
+                 std::min(piece, count - first), coding, address_of<uint8_t>(to) + first);
+  });
 }
 
-/// `other` keeps the conversion, so that several readers share it.
-memory convert(const memory& value, Type type, memory& other, Plan& plan) {
-  if (type_of(value) == type) return value;
-  if (other) return other;
-  other = plan.reserve(channels_last(value.get_desc().get_dims(), type));
-  return plan.append(dnnl::reorder::primitive_desc(value, other, attributes()),
-                     {{DNNL_ARG_SRC, value}, {DNNL_ARG_DST, other}});
-}
+/// The values of a plan in the making, each in the types in which it has been asked for.
+class Values {
+ public:
+  Values(const ByteLayout& bytes, Plan& plan) : bytes_(bytes), plan_(plan) {}
+
+  memory& operator[](Value value) { return made_[value]; }
+
+  memory as(Value value, Type type) {
+    const memory from = made_.at(value);
+    if (type_of(from) == type) return from;
+    memory& to = converted_[{value, type}];
+    if (to) return to;
+    to = plan_.reserve(channels_last(shape_of(from), type));
+    if (type == Type::u8) {
+      append_encoding(from, to, bytes_.codings.at(value), false, plan_);
+    } else {
+      plan_.append(dnnl::reorder::primitive_desc(from, to, attributes()),
+                   {{DNNL_ARG_SRC, from}, {DNNL_ARG_DST, to}});
+    }
+    return to;
+  }
+
+ private:
+  const ByteLayout& bytes_;
+  Plan& plan_;
+  std::map<Value, memory> made_;
+  std::map<std::pair<Value, Type>, memory> converted_;
+};
 
 algorithm activation_of(const Op& op) {
   const auto* function = std::get_if<op::Function>(&op);
@@ -57,28 +81,21 @@ struct Lowering {
   const Graph& graph;
   const FusedStep& step;
   const Shape& shape;
-  const std::vector<memory>& values;
-  /// Values in their other type.
-  std::map<Value, memory>& converted;
+  Values& values;
   /// Of convolutions, and of the layers between them.
   Type compute_type;
+  const ByteLayout& bytes;
   PackedWeights& weights;
-  dnnl::stream& stream;
   Plan& plan;
   const Node& node = graph.nodes[step.node];
-  dnnl::engine engine = stream.get_engine();
+  const dnnl::engine& engine = cpu_engine();
+  bool gives_bytes = bytes.only_bytes.contains(step.result);
 
-  const memory& source(size_t input = 0) const { return values[node.inputs.at(input)]; }
+  memory source_as(Type type, size_t input = 0) const { return values.as(node.inputs.at(input), type); }
+  memory source(size_t input = 0) const {
+    return gives_bytes ? source_as(Type::u8, input) : values[node.inputs.at(input)];
+  }
   memory result(Type type) const { return plan.reserve(channels_last(shape, type)); }
-
-  memory source_as(Type type, size_t input = 0) const {
-    const Value value = node.inputs.at(input);
-    return convert(values[value], type, converted[value], plan);
-  }
-
-  memory vector(const std::string& name) const {
-    return weights.get(name, {{weights.plain(name).size()}, Type::f32, Layout::a}, stream);
-  }
 
   /// Runs `kernel(result, sources...)` on fp32 blocks.
   memory own_step(auto kernel, const auto&... sources) const {
@@ -89,26 +106,33 @@ struct Lowering {
   }
   memory wide(size_t input = 0) const { return source_as(Type::f32, input); }
 
-  memory convolve(const op::Conv& conv, const memory& input, const std::string& suffix = "") const {
-    const memory destination = step.residual ? values[*step.residual] : result(type_of(input));
-    dnnl::post_ops then;
-    if (step.residual) then.append_sum();
-    if (step.activation) then.append_eltwise(activation_of(graph.nodes[*step.activation].op), 0, 0);
-
-    const auto& [kernel, stride, padding] = conv.window;
-    memory::dims sides{conv.channels / conv.groups, input.get_desc().get_dims()[1] / conv.groups, kernel[0],
-                       kernel[1], kernel[2]};
-    if (conv.groups > 1) sides.insert(sides.begin(), conv.groups);
-    const memory::desc any_kernel(sides, type_of(input), Layout::any);
-    Plan::Arguments arguments{{DNNL_ARG_SRC, input}, {DNNL_ARG_DST, destination}};
-    memory::desc bias;
-    if (conv.has_bias) bias = (arguments[DNNL_ARG_BIAS] = vector(conv.name + ".bias" + suffix)).get_desc();
-    const dnnl::convolution_forward::primitive_desc description(
-        engine, inference, algorithm::convolution_direct, input.get_desc(), any_kernel, bias,
-        destination.get_desc(), dims(stride), dims(padding), dims(padding), attributes(then));
-    arguments[DNNL_ARG_WEIGHTS] =
-        weights.get(conv.name + ".weight" + suffix, description.weights_desc(), stream);
-    return plan.append(description, std::move(arguments));
+  /// `type` is that of its input, unless the layer is in int8.
+  memory convolve(const op::Conv& conv, Type type, const std::string& suffix = "") const {
+    const bool reads_bytes = bytes.layers.contains(step.node);
+    Convolution layer{conv, suffix, source_as(reads_bytes ? Type::u8 : type)};
+    if (reads_bytes) layer.input_coding = &bytes.codings.at(node.inputs.front());
+    if (step.activation) layer.activation = activation_of(graph.nodes[*step.activation].op);
+    if (gives_bytes && layer.activation == algorithm::eltwise_gelu_erf) {
+      layer.activation.reset();
+      layer.output = result(compute_type);
+      append_convolution(layer, weights, plan);
+      const memory destination = result(Type::u8);
+      append_encoding(layer.output, destination, bytes.codings.at(step.result), true, plan);
+      return destination;
+    }
+    if (gives_bytes) {
+      // The bytes' lower limit is the ReLU.
+      layer.activation.reset();
+      layer.output_coding = &bytes.codings.at(step.result);
+    }
+    if (step.residual) {
+      layer.output = gives_bytes ? values.as(*step.residual, Type::u8) : values[*step.residual];
+      layer.adds = true;
+    } else {
+      layer.output = result(gives_bytes ? Type::u8 : (reads_bytes ? compute_type : type));
+    }
+    append_convolution(layer, weights, plan);
+    return layer.output;
   }
 
   memory pool(algorithm kind, const Window& window, const memory& input) const {
@@ -129,19 +153,13 @@ struct Lowering {
         {{DNNL_ARG_SRC, source()}, {DNNL_ARG_DST, plan.reserve(same)}});
   }
 
-  memory multiply(const memory& left, const memory& right, const memory& product,
-                  const dnnl::post_ops& then = {}) const {
-    return plan.append(dnnl::matmul::primitive_desc(engine, left.get_desc(), right.get_desc(),
-                                                    product.get_desc(), attributes(then)),
-                       {{DNNL_ARG_SRC, left}, {DNNL_ARG_WEIGHTS, right}, {DNNL_ARG_DST, product}});
-  }
-
   memory operator()(const op::Input& /*input*/) const {
     return plan.add_input(channels_last(shape, Type::f32));
   }
-  memory operator()(const op::Conv& conv) const { return convolve(conv, source_as(compute_type)); }
+  memory operator()(const op::Conv& conv) const { return convolve(conv, compute_type); }
   memory operator()(const op::Linear& linear) const {
-    return convolve({linear.name, linear.channels, {}, linear.has_bias}, source(), linear.suffix);
+    return convolve({linear.name, linear.channels, {}, linear.has_bias}, type_of(values[node.inputs.front()]),
+                    linear.suffix);
   }
   memory operator()(const op::MaxPool& max) const {
     return pool(algorithm::pooling_max, max.window, source());
@@ -150,7 +168,7 @@ struct Lowering {
     return pool(algorithm::pooling_avg_exclude_padding, average.window, source());
   }
   memory operator()(const op::GlobalAverage& /*average*/) const {
-    const memory::dims size = source().get_desc().get_dims();
+    const Shape size = shape_of(source());
     return pool(algorithm::pooling_avg_exclude_padding, {.kernel = {size[2], size[3], size[4]}}, wide());
   }
   memory operator()(const op::Relu& relu) const { return elementwise(activation_of(relu)); }
@@ -188,10 +206,8 @@ struct Lowering {
     const memory destination = result(type_of(source()));
     Plan::Arguments arguments{{DNNL_ARG_DST, destination}};
     std::vector<memory::desc> parts;
-    for (const Value part : node.inputs) {
-      arguments[DNNL_ARG_MULTIPLE_SRC + static_cast<int>(parts.size())] = values[part];
-      parts.push_back(values[part].get_desc());
-    }
+    for (int i = 0; i < std::ssize(node.inputs); ++i)
+      parts.push_back((arguments[DNNL_ARG_MULTIPLE_SRC + i] = source_as(type_of(destination), i)).get_desc());
     return plan.append(dnnl::concat::primitive_desc(engine, destination.get_desc(), 1, parts, attributes()),
                        std::move(arguments));
   }
@@ -210,39 +226,18 @@ struct Lowering {
             engine, inference, from.get_desc(), to.get_desc(), static_cast<float>(op::LayerNorm::epsilon),
             dnnl::normalization_flags::use_scale | dnnl::normalization_flags::use_shift, attributes()),
         {{DNNL_ARG_SRC, from},
-         {DNNL_ARG_SCALE, vector(norm.name + ".weight")},
-         {DNNL_ARG_SHIFT, vector(norm.name + ".bias")},
+         {DNNL_ARG_SCALE, weights.vector(norm.name + ".weight")},
+         {DNNL_ARG_SHIFT, weights.vector(norm.name + ".bias")},
          {DNNL_ARG_DST, to}});
     return destination;
   }
 
   memory operator()(const op::Attention& attention) const {
-    const int64_t frames = shape[2];
-    const int64_t tokens = shape[4];
-    const int64_t depth = shape[1] / attention.heads;
-    const Type type = type_of(source());
-    const auto heads = [&](const memory& value) {
-      return plan.view(value, {{frames, attention.heads, tokens, depth}, type, Layout::acbd});
-    };
-    const auto square = [&](Type of) {
-      return plan.reserve({{frames, attention.heads, tokens, tokens}, of, Layout::abcd});
-    };
-
-    const memory keys = plan.view(source(1), {{frames, attention.heads, depth, tokens}, type, Layout::adbc});
-    dnnl::post_ops scale;
-    scale.append_eltwise(algorithm::eltwise_linear, 1 / std::sqrt(static_cast<float>(depth)), 0);
-    const memory scores = multiply(heads(source(0)), keys, square(Type::f32), scale);
-    const memory shares = square(type);
-    plan.append(dnnl::softmax_forward::primitive_desc(engine, inference, algorithm::softmax_accurate,
-                                                      scores.get_desc(), shares.get_desc(), 3, attributes()),
-                {{DNNL_ARG_SRC, scores}, {DNNL_ARG_DST, shares}});
-    const memory destination = result(type);
-    multiply(shares, heads(source(2)), heads(destination));
-    return destination;
+    return append_attention(source(0), source(1), source(2), attention.heads, plan);
   }
 
   memory operator()(const op::Tokens& tokens) const {
-    const memory::dims grid = source().get_desc().get_dims();
+    const Shape grid = shape_of(source());
     const Tensor offsets =
         token_offsets(weights.plain(tokens.name + ".cls_token"),
                       weights.plain(tokens.name + ".position_embeddings"), grid[3], grid[4]);
@@ -283,34 +278,17 @@ struct Lowering {
 
 }  // namespace
 
-memory PackedWeights::get(const std::string& name, const memory::desc& wanted, dnnl::stream& stream) {
-  for (auto [entry, end] = packed_.equal_range(name); entry != end; ++entry) {
-    if (entry->second.get_desc() == wanted) return entry->second;
-  }
-  const Tensor tensor = weights_.at(name).reshaped(wanted.get_dims());
-  const Layout row_major =
-      std::map<int, Layout>{{1, Layout::a}, {5, Layout::abcde}, {6, Layout::abcdef}}.at(wanted.get_ndims());
-  memory plain({wanted.get_dims(), Type::f32, row_major}, stream.get_engine(), tensor.data());
-  memory packed(wanted, stream.get_engine());
-  dnnl::reorder(plain, packed).execute(stream, plain, packed);
-  stream.wait();
-  return packed_.emplace(name, packed)->second;
-}
-
-Plan make_plan(const Graph& graph, const std::vector<Shape>& input_shapes, Precision precision,
-               PackedWeights& weights, dnnl::stream& stream) {
+Plan make_plan(const Graph& graph, const std::vector<Shape>& input_shapes, Type float_type,
+               const ByteLayout& bytes, PackedWeights& weights) {
   const std::vector<Shape> shapes = graph.shapes_from(input_shapes);
-  const Type type = precision == Precision::bf16 ? Type::bf16 : Type::f32;
-  Plan plan(stream);
-  std::vector<memory> values(graph.nodes.size());
-  std::map<Value, memory> converted;
+  Plan plan;
+  Values values(bytes, plan);
   for (const FusedStep& step : fuse(graph)) {
-    const Lowering lowering{graph, step, shapes[step.node], values, converted, type, weights, stream, plan};
+    const Lowering lowering{graph, step, shapes[step.node], values, float_type, bytes, weights, plan};
     values[step.result] = std::visit(lowering, lowering.node.op);
   }
   std::map<Value, memory> outputs;
-  for (const auto& [name, value] : graph.outputs)
-    outputs[value] = convert(values[value], Type::f32, converted[value], plan);
+  for (const auto& [name, value] : graph.outputs) outputs[value] = values.as(value, Type::f32);
   plan.finish(std::move(outputs));
   return plan;
 }

@@ -1,24 +1,30 @@
 #include "plan.h"
 
+#include <omp.h>
+
 namespace evact {
 
 using dnnl::memory;
 
 memory Plan::add_input(const memory::desc& description) {
-  return inputs_.emplace_back(memory(description, stream_.get_engine(), DNNL_MEMORY_NONE));
+  return inputs_.emplace_back(memory(description, cpu_engine(), DNNL_MEMORY_NONE));
 }
 
 memory Plan::reserve(const memory::desc& description) {
   const auto now = static_cast<int>(steps_.size());
-  const memory result(description, stream_.get_engine(), DNNL_MEMORY_NONE);
+  const memory result(description, cpu_engine(), DNNL_MEMORY_NONE);
   reserved_[result.get()] = {result, buffers_.size()};
   buffers_.push_back({.bytes = description.get_size(), .first = now, .last = now});
   return result;
 }
 
-memory Plan::view(const memory& reserved, const memory::desc& description) {
-  const memory result(description, stream_.get_engine(), DNNL_MEMORY_NONE);
-  reserved_[result.get()] = {result, reserved_.at(reserved.get()).second};
+memory Plan::view(const memory& original, const memory::desc& description) {
+  const memory result(description, cpu_engine(), DNNL_MEMORY_NONE);
+  if (const auto found = reserved_.find(original.get()); found != reserved_.end()) {
+    reserved_[result.get()] = {result, found->second.second};
+  } else {
+    input_views_.emplace_back(result, original);
+  }
   return result;
 }
 
@@ -27,9 +33,8 @@ memory Plan::append(const dnnl::primitive_desc_base& description, Arguments argu
     arguments[DNNL_ARG_SCRATCHPAD] = reserve(description.scratchpad_desc());
   }
   for (const auto& [role, argument] : arguments) keep_alive(argument);
-  // A CPU stream runs each primitive to its end, so our own steps need not wait for it.
-  steps_.emplace_back([primitive = dnnl::primitive(description.get()), arguments, stream = stream_] {
-    primitive.execute(stream, arguments);
+  steps_.emplace_back([primitive = dnnl::primitive(description.get()), arguments] {
+    primitive.execute(cpu_stream(), arguments);
   });
   return arguments.at(DNNL_ARG_DST);
 }
@@ -37,6 +42,26 @@ memory Plan::append(const dnnl::primitive_desc_base& description, Arguments argu
 void Plan::append(const std::vector<memory>& used, std::function<void()> work) {
   for (const memory& each : used) keep_alive(each);
   steps_.push_back(std::move(work));
+}
+
+void Plan::append_tasks(std::vector<memory> used, int64_t count, const std::vector<size_t>& scratch_bytes,
+                        Task task) {
+  std::vector<std::vector<memory>> scratch(omp_get_max_threads());
+  for (std::vector<memory>& own : scratch) {
+    for (const size_t bytes : scratch_bytes) {
+      own.push_back(reserve({{std::max<int64_t>(1, static_cast<int64_t>(bytes))}, Type::u8, Layout::a}));
+      used.push_back(own.back());
+    }
+  }
+  append(used, [=, task = std::move(task)] {
+#pragma omp parallel num_threads(scratch.size())
+    {
+      std::vector<std::byte*> addresses;
+      for (const memory& each : scratch[omp_get_thread_num()]) addresses.push_back(address_of(each));
+#pragma omp for schedule(dynamic) nowait
+      for (int64_t number = 0; number < count; ++number) task(number, addresses);
+    }
+  });
 }
 
 void Plan::keep_alive(const memory& memory) {
@@ -47,18 +72,21 @@ void Plan::keep_alive(const memory& memory) {
 void Plan::finish(std::map<Value, memory> outputs) {
   outputs_ = std::move(outputs);
   for (const auto& [value, output] : outputs_) keep_alive(output);
-  const auto bytes = static_cast<int64_t>(place_buffers(buffers_));
-  arena_ = memory({{bytes}, memory::data_type::u8, memory::format_tag::a}, stream_.get_engine());
-  for (const auto& [handle, entry] : reserved_) {
-    const auto& [reserved, buffer] = entry;
-    reserved.set_data_handle(static_cast<std::byte*>(arena_.get_data_handle()) + buffers_[buffer].offset);
-  }
+  arena_bytes_ = place_buffers(buffers_);
 }
 
-void Plan::run(const std::vector<float*>& inputs) {
+void Plan::run(const std::vector<float*>& inputs, Tensor& arena) {
+  if (arena.bytes().size() < arena_bytes_) {
+    arena = {};
+    arena = Tensor({static_cast<int64_t>(arena_bytes_ / sizeof(float)) + 1});
+  }
+  for (const auto& [handle, entry] : reserved_) {
+    const auto& [reserved, buffer] = entry;
+    reserved.set_data_handle(reinterpret_cast<std::byte*>(arena.data()) + buffers_[buffer].offset);
+  }
   for (size_t i = 0; i < inputs_.size(); ++i) inputs_[i].set_data_handle(inputs.at(i));
+  for (const auto& [view, input] : input_views_) view.set_data_handle(input.get_data_handle());
   for (const auto& step : steps_) step();
-  stream_.wait();
 }
 
 }  // namespace evact

@@ -5,54 +5,63 @@
 #include <span>
 #include <unordered_map>
 
-#include <oneapi/dnnl/dnnl.hpp>
-
 #include "arena.h"
+#include "cpu.h"
 #include "evact/graph/graph.h"
 
 namespace evact {
 
-/// The steps and the arena that run one clip of one size. Running it allocates nothing.
+/// The steps that run one clip of one size, and where their values lie in an arena.
 class Plan {
  public:
   using Arguments = std::unordered_map<int, dnnl::memory>;
-
-  explicit Plan(dnnl::stream stream) : stream_(std::move(stream)) {}
 
   /// Memory that the caller gives at each run.
   dnnl::memory add_input(const dnnl::memory::desc& description);
   /// Memory that gets its address from the arena.
   dnnl::memory reserve(const dnnl::memory::desc& description);
-  /// The bytes of reserved memory under another description.
-  dnnl::memory view(const dnnl::memory& reserved, const dnnl::memory::desc& description);
+  /// The bytes of reserved memory, or of an input, under another description.
+  dnnl::memory view(const dnnl::memory& original, const dnnl::memory::desc& description);
   /// Appends a primitive, and returns its destination.
   dnnl::memory append(const dnnl::primitive_desc_base& description, Arguments arguments);
   /// Appends a step of our own, which reads and writes only `used`.
   void append(const std::vector<dnnl::memory>& used, std::function<void()> work);
-  /// Ends the building, and allocates the arena.
+  /// Appends `count` tasks that do not depend on each other. Each runs on one thread, with memory of its own
+  /// for each of the sizes in `scratch_bytes`.
+  using Task = std::function<void(int64_t number, std::span<std::byte* const> scratch)>;
+  void append_tasks(std::vector<dnnl::memory> used, int64_t count, const std::vector<size_t>& scratch_bytes,
+                    Task task);
   void finish(std::map<Value, dnnl::memory> outputs);
 
-  /// `inputs` are in the order in which they were added.
-  void run(const std::vector<float*>& inputs);
-  /// In fp32, and valid until the next run.
+  /// `inputs` are in the order in which they were added. `arena` grows if it is too small.
+  void run(const std::vector<float*>& inputs, Tensor& arena);
+  /// In fp32, and valid until the arena is used again.
   const dnnl::memory& output(Value value) const { return outputs_.at(value); }
 
  private:
   void keep_alive(const dnnl::memory& memory);
 
-  dnnl::stream stream_;
   std::vector<dnnl::memory> inputs_;
+  /// Each with the input that it shows.
+  std::vector<std::pair<dnnl::memory, dnnl::memory>> input_views_;
   std::map<Value, dnnl::memory> outputs_;
   std::vector<std::function<void()>> steps_;
   std::vector<Buffer> buffers_;
   /// The buffer of each reserved memory and view.
   std::map<dnnl_memory_t, std::pair<dnnl::memory, size_t>> reserved_;
-  dnnl::memory arena_;
+  size_t arena_bytes_ = 0;
 };
 
-/// The elements of fp32 memory. Those of reserved memory exist only once the plan is finished.
+inline dnnl::memory::dims dims(const Extent& extent) { return {extent.begin(), extent.end()}; }
+
+/// Reserved memory has an address only while its plan runs.
+template <class Element = std::byte>
+Element* address_of(const dnnl::memory& memory) {
+  return static_cast<Element*>(memory.get_data_handle());
+}
+
 inline std::span<float> floats(const dnnl::memory& memory) {
-  return {static_cast<float*>(memory.get_data_handle()), memory.get_desc().get_size() / sizeof(float)};
+  return {address_of<float>(memory), memory.get_desc().get_size() / sizeof(float)};
 }
 
 }  // namespace evact

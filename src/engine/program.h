@@ -1,10 +1,18 @@
 #pragma once
 
+#include <list>
+#include <mutex>
+
+#include "evact/core/compute.h"
+#include "evact/graph/passes.h"
 #include "lowering.h"
 
 namespace evact {
 
-/// A graph that is simplified for inference, with a plan for each size of input that it has met.
+/// A network's runner outputs after all the passes that the engine wants.
+InferenceGraph prepare_for_engine(const Graph& graph, Weights weights, Precision precision);
+
+/// A prepared graph, with plans for the sizes of input that it has met. Threads may share one.
 class Program {
  public:
   /// T,H,W,C floats.
@@ -13,20 +21,27 @@ class Program {
     float* data;
   };
 
-  Program(Graph graph, Weights weights, const Compute& compute);
+  Program(InferenceGraph network, Precision precision);
 
-  void use_threads(int threads) { compute_.threads = threads; }
   /// Takes an input for each of the graph's, in order. Gives each output by its name, as T,H,W,C.
-  Weights run(const std::vector<Input>& inputs);
+  Weights run(const std::vector<Input>& inputs, int threads);
 
  private:
+  /// What one run at a time may use.
+  struct Lane {
+    /// By the shapes, and by the threads, among which oneDNN divides the work when it plans.
+    std::map<std::pair<std::vector<Shape>, int>, Plan> plans;
+    Tensor arena;
+  };
+
   Graph graph_;
+  /// Of the layers that are not in int8.
+  Type float_type_;
+  ByteLayout bytes_;
+
+  std::mutex mutex_;
   PackedWeights weights_;
-  Compute compute_;
-  dnnl::engine cpu_{dnnl::engine::kind::cpu, 0};
-  dnnl::stream stream_{cpu_};
-  /// oneDNN divides the work among the threads when it plans.
-  std::map<std::pair<std::vector<Shape>, int>, Plan> plans_;
+  std::list<Lane> idle_;
 };
 
 }  // namespace evact

@@ -56,7 +56,7 @@ std::vector<std::string> separate_classes(const std::vector<std::string>& classe
   return overlap.names();
 }
 
-Json evaluate(const Model& model, EvalRequest request) {
+Json evaluate(Model model, EvalRequest request) {
   const std::vector<std::string> overlap =
       separate_classes(model.classes, request.known, request.unknown, request.keep_overlap);
   const Threshold threshold = choose_threshold(model, request);
@@ -66,7 +66,7 @@ Json evaluate(const Model& model, EvalRequest request) {
   }
 
   const ClipLoader loader(model.config.input);
-  Recogniser recogniser(model, loader, request.compute);
+  Recogniser recogniser(model.give_up_weights(), loader, request.compute);
   std::vector<Score> scores;
   std::map<std::string, Video> videos;
   Json unreadable = Json::array();

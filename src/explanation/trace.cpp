@@ -4,7 +4,7 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "evact/autograd/attribution.h"
+#include "evact/autograd/libtorch.h"
 #include "evact/core/console.h"
 
 namespace evact {
@@ -58,7 +58,7 @@ EvidenceTrace trace_evidence(const Model& model, const ClipLoader& loader, const
   if (config.open_set_views.crops != Crops::whole)
     views.size = cvRound(config.input.short_side * std::sqrt(std::max(aspect, 1 / aspect)));
 
-  const Attributor attributor(model.graph(), model.weights, threads);
+  const auto attributor = libtorch().make_attributor(model.graph(), model.weights, threads);
   const Judge judge(model.head(threads));
   const double duration = loader.duration(video);
   const std::vector<Video> pieces =
@@ -69,7 +69,7 @@ EvidenceTrace trace_evidence(const Model& model, const ClipLoader& loader, const
     const std::vector<View> clips = loader.load_views(piece, views);
     const double share = duration / static_cast<double>(pieces.size() * clips.size());
     for (double start = piece.start.value_or(0); const View& view : clips) {
-      const auto [logits, maps, features] = attributor.run(view.render(), label);
+      const auto [logits, maps, features] = attributor->run(view.render(), label);
       const Opinion opinion = judge.opine(judge.observe(features));
       // Of a Dirichlet's probability, the prior's share is no belief in the class.
       const double prior = config.score.kind == evidential_score

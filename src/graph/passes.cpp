@@ -1,6 +1,9 @@
 #include "evact/graph/passes.h"
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
+#include <limits>
 #include <set>
 #include <utility>
 
@@ -59,9 +62,9 @@ void fold_into(const auto& conv, const op::BatchNorm& norm, Weights& weights) {
   for (int64_t c = 0; c < conv.channels; ++c) {
     const double factor = scale[c] / std::sqrt(variance[c] + op::BatchNorm::epsilon);
     for (float& value : kernel.row(c)) {
-      value = static_cast<float>(value * factor);
+      const double folded = value * factor;
       // Dead channels of pretrained networks fold to subnormal numbers, on which CPUs are slow.
-      if (std::fpclassify(value) == FP_SUBNORMAL) value = 0;
+      value = std::abs(folded) < std::numeric_limits<float>::min() ? 0 : static_cast<float>(folded);
     }
     bias.values()[c] = static_cast<float>(shift[c] - mean[c] * factor);
   }
@@ -91,7 +94,7 @@ void fold_batch_norms(Graph& graph, Weights& weights) {
   remove_dead_nodes(graph);
 }
 
-// The folded layer gets a new name, because several nodes may share the original's parameters.
+// The folded layer gets a new name, which tells the other nodes that share its parameters that it is folded.
 void fold_channel_scales(Graph& graph, Weights& weights) {
   const std::vector<int> uses = graph.use_counts();
   for (Value value = 0; value < std::ssize(graph.nodes); ++value) {
@@ -110,6 +113,7 @@ void fold_channel_scales(Graph& graph, Weights& weights) {
       for (int64_t c = 0; c < linear->channels; ++c) {
         for (float& entry : folded.row(c)) entry *= factors[c];
       }
+      weights.erase(original + suffix);
     }
     bypass(graph, value);
   }
@@ -133,7 +137,72 @@ void skip_unread_time_steps(Graph& graph) {
   }
 }
 
+/// The convolution at `value`, if it is pointwise, has a bias and has one reader.
+const op::Conv* lone_pointwise(const Graph& graph, const std::vector<int>& uses, Value value) {
+  const auto* conv = std::get_if<op::Conv>(&graph.nodes[value].op);
+  const bool suits = conv != nullptr && uses[value] == 1 && conv->has_bias && conv->groups == 1 &&
+                     conv->window.kernel == Extent{1, 1, 1} && conv->window.padding == Extent{};
+  return suits ? conv : nullptr;
+}
+
+void merge_weights(const op::Conv& a, const op::Conv& b, const std::string& merged, Weights& weights) {
+  const auto of = [&](const op::Conv& conv, const char* suffix) { return weights.at(conv.name + suffix); };
+  const Tensor left = of(a, ".weight");
+  const Tensor right = of(b, ".weight");
+  const Tensor& kernel = weights[merged + ".weight"] =
+      Tensor({a.channels, left.shape()[1] + right.shape()[1]});
+  for (int64_t c = 0; c < a.channels; ++c)
+    std::ranges::copy(right.row(c), std::ranges::copy(left.row(c), kernel.row(c).begin()).out);
+  const Tensor& bias = weights[merged + ".bias"] = Tensor({a.channels});
+  std::ranges::transform(of(a, ".bias").values(), of(b, ".bias").values(), bias.data(), std::plus{});
+}
+
 }  // namespace
+
+void merge_shortcuts(InferenceGraph& network) {
+  auto& [graph, weights] = network;
+  const std::vector<int> uses = graph.use_counts();
+  std::set<std::string> replaced;
+  for (Node& sum : graph.nodes) {
+    if (!std::holds_alternative<op::Add>(sum.op)) continue;
+    const auto [first, second] = std::minmax(sum.inputs[0], sum.inputs[1]);
+    const op::Conv* main = lone_pointwise(graph, uses, first);
+    const op::Conv* shortcut = lone_pointwise(graph, uses, second);
+    if (main == nullptr || shortcut == nullptr || main->window.stride != Extent{1, 1, 1}) continue;
+    const Value main_input = graph.nodes[first].inputs.front();
+    const Value shortcut_input = graph.nodes[second].inputs.front();
+    if (shortcut_input > first) continue;
+
+    const op::Conv merged{main->name + ".merged", main->channels, {}, true};
+    if (!weights.contains(merged.name + ".weight")) merge_weights(*main, *shortcut, merged.name, weights);
+    replaced.insert({main->name, shortcut->name});
+    // The three nodes keep their places. A pool of one element takes the shortcut's stride.
+    const Window window = shortcut->window;
+    graph.nodes[first] = {op::MaxPool{window}, {shortcut_input}};
+    graph.nodes[second] = {op::Concat{},
+                           {main_input, window.stride == Extent{1, 1, 1} ? shortcut_input : first}};
+    sum = {merged, {second}};
+  }
+  remove_dead_nodes(graph);
+  for (const Node& node : graph.nodes) {
+    if (const auto* conv = std::get_if<op::Conv>(&node.op)) replaced.erase(conv->name);
+  }
+  for (const std::string& name : replaced) weights.erase(name + ".weight");
+}
+
+void separate_shared_layers(InferenceGraph& network) {
+  std::map<std::string, int> uses;
+  const auto separate = [&]<class Layer>(Layer& layer) {
+    if constexpr (requires { layer.has_bias; }) {
+      const int use = ++uses[layer.name];
+      if (use == 1 || !network.weights.contains(layer.name + ".weight")) return;
+      const std::string shared = std::exchange(layer.name, layer.name + "#" + std::to_string(use));
+      network.weights[layer.name + ".weight"] = network.weights.at(shared + ".weight");
+      if (layer.has_bias) network.weights[layer.name + ".bias"] = network.weights.at(shared + ".bias");
+    }
+  };
+  for (Node& node : network.graph.nodes) std::visit(separate, node.op);
+}
 
 InferenceGraph simplify_for_inference(Graph graph, Weights weights, const std::vector<std::string>& outputs) {
   std::map<std::string, Value> kept;

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "evact/head/refit.h"
-#include "evact/recognition/recogniser.h"
+#include "evact/recognition/precision.h"
 #include "evact/scoring/regression.h"
 
 namespace evact {
@@ -104,6 +104,7 @@ HeldOutReport fit_thresholds(Model& model, std::vector<HeadRunner> heads, const 
   };
   for (const std::optional<double>& window : config.viewing_lengths()) add_thresholds(window, false);
   add_thresholds(config.stream_seconds(), true);
+  derive_int8_thresholds(model);
 
   HeldOutReport report;
   for (const Score& score : try_all({}, true)) {

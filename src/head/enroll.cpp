@@ -6,7 +6,7 @@
 #include "evact/core/error.h"
 #include "evact/core/text.h"
 #include "evact/head/examples.h"
-#include "evact/recognition/recogniser.h"
+#include "evact/recognition/precision.h"
 
 namespace evact {
 namespace {
@@ -55,6 +55,10 @@ EnrollResult enroll(Model& model, Dataset data, Dataset negatives, const Compute
   collector.add(data, Example::both);
   collector.add_negatives(negatives, Example::both);
   std::ranges::copy(collector.unreadable(), std::back_inserter(result.unreadable));
+  if (!model.config.network.refits_head() && model.agreements.contains(Precision::int8)) {
+    note("The model gets another head, with which int8 has not been tried; 'evact quantize' adds it again");
+    remove_int8(model);
+  }
   if (!model.config.network.is_frozen()) give_distance_head(model.config);
   if (model.config.objective.loss->needs_twins)
     warn("a model keeps no shuffled clips, so its head is trained again without them");

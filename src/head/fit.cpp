@@ -5,8 +5,8 @@
 #include <set>
 
 #include "costs.h"
-#include "evact/autograd/algebra.h"
-#include "evact/autograd/whitening.h"
+#include "evact/algebra/algebra.h"
+#include "evact/autograd/libtorch.h"
 #include "evact/core/rows.h"
 #include "view_rows.h"
 
@@ -20,11 +20,12 @@ Weights train_linear(const ViewRows& views, Config config, int threads) {
   Weights zeros;
   for (const Parameter& parameter : graph.parameters) zeros[parameter.name] = Tensor(parameter.shape, 0);
   // The rows are whitened and scaled, so one rate suits all data.
-  Trainer trainer(graph, zeros, config.objective,
-                  {.rate = 1, .weight_decay = config.head.weight_decay, .clip = 1, .average_decay = 0.95},
-                  {Precision::fp32, threads});
-  train_on_rows(trainer, views, config, {.batch_rows = 256});
-  return trainer.model_weights();
+  const auto trainer = libtorch().make_trainer(
+      graph, zeros, config.objective,
+      {.rate = 1, .weight_decay = config.head.weight_decay, .clip = 1, .average_decay = 0.95},
+      {Precision::fp32, threads});
+  train_on_rows(*trainer, views, config, {.batch_rows = 256});
+  return trainer->model_weights();
 }
 
 /// How far a class's centre lifts its own logit above the others, on average.
@@ -58,6 +59,7 @@ void favour_small_classes(const Tensor& bias, const std::vector<const Example*>&
 
 Weights fit_distance_head(const std::vector<const Example*>& examples, int classes, const Config& config,
                           int threads) {
+  use_algebra_threads(threads);
   ViewRows views(examples, classes);
   const int64_t width = views.rows.shape()[1];
 
@@ -69,7 +71,7 @@ Weights fit_distance_head(const std::vector<const Example*>& examples, int class
   const Tensor with_scene = cross_products(Selection(views, parts, true).apply(views.rows), rows);
   set_length(with_scene, config.head.scene_penalty);
   const Whitening whitening(stack_rows({within_class_scatter(rows, views.labels, centres), with_scene}),
-                            config.head.shrinkage, threads);
+                            config.head.shrinkage);
 
   // Rows whose squared length is the number of classes make the decay as strong for 2 classes as for 100.
   views.rows = whitening.apply(rows);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "evact/autograd/libtorch.h"
 #include "evact/models/ensemble.h"
 #include "view_rows.h"
 
@@ -40,14 +41,15 @@ Weights train_one(const ViewRows& views, Weights weights, const Config& config, 
                                    .weight_decay = config.head.weight_decay,
                                    .decay_all = false,
                                    .clip = 0};
-  Trainer trainer(graph, weights, config.objective, optimiser, {Precision::fp32, threads});
+  const auto trainer =
+      libtorch().make_trainer(graph, weights, config.objective, optimiser, {Precision::fp32, threads});
   try {
-    train_on_rows(trainer, views, config, schedule);
+    train_on_rows(*trainer, views, config, schedule);
   } catch (const Diverged& error) {
     throw Error("while the head was trained, {}; lower the rate with --set head.rate={:g}", error.what(),
                 config.head.rate / 10);
   }
-  return trainer.model_weights();
+  return trainer->model_weights();
 }
 
 }  // namespace

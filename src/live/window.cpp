@@ -1,16 +1,19 @@
 #include "window.h"
 
-#include <opencv2/highgui.hpp>
 #include <opencv2/imgproc.hpp>
 #include <xcb/xcb.h>
 
+#include "desktop.h"
 #include "evact/core/console.h"
+#include "evact/core/plugin.h"
 
 namespace evact {
 namespace {
 
-constexpr const char* title = "evact";
-constexpr int escape = 27;
+const Desktop& desktop() {
+  static const auto* const loaded = static_cast<const Desktop*>(load_plugin("desktop"));
+  return *loaded;
+}
 
 // Qt aborts the process if it cannot reach a display, so it must not be the first to try.
 bool has_display() {
@@ -28,19 +31,17 @@ std::unique_ptr<DesktopWindow> DesktopWindow::open() {
     return nullptr;
   }
   setenv("QT_QPA_PLATFORM", "xcb", 1);  // the one that was just tried; Wayland desktops serve it too
-  cv::namedWindow(title, static_cast<int>(cv::WINDOW_NORMAL) | cv::WINDOW_GUI_NORMAL);
+  desktop().open();
   return std::unique_ptr<DesktopWindow>(new DesktopWindow);
 }
 
-DesktopWindow::~DesktopWindow() { cv::destroyAllWindows(); }
+DesktopWindow::~DesktopWindow() { desktop().close(); }
 
 std::optional<char> DesktopWindow::show(const cv::Mat& rgb) {
   cv::Mat bgr;
   cv::cvtColor(rgb, bgr, cv::COLOR_RGB2BGR);
-  cv::imshow(title, bgr);
-  if (!std::exchange(is_shown_, true)) cv::resizeWindow(title, rgb.size());
-  const int key = cv::waitKey(1);
-  if (key == escape || cv::getWindowProperty(title, cv::WND_PROP_VISIBLE) < 1) return 'q';
+  const int key = desktop().show(bgr, !std::exchange(is_shown_, true));
+  if (key == Desktop::escape) return 'q';
   return key > 0 ? std::optional(static_cast<char>(key)) : std::nullopt;
 }
 

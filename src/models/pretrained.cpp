@@ -17,7 +17,7 @@ bool contains(std::string_view text, std::string_view part) {
 
 bool is_training_only(std::string_view name) {
   return name == examples_name || is_score_statistic(name) || is_training_parameter(name) ||
-         name.ends_with(".num_batches_tracked");
+         name.starts_with(int8_prefix) || name.ends_with(".num_batches_tracked");
 }
 
 /// Hands out stored tensors, and notices those that nobody asked for.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "evact/core/random.h"
 
@@ -87,6 +88,24 @@ std::map<std::string, Draws> draw_metrics(const std::vector<Score>& scores) {
     std::tie(auroc.values.emplace_back(), accuracy.values.emplace_back()) = measure(rows, weights);
   }
   return {{"auroc", auroc}, {"closed_set_accuracy", accuracy}};
+}
+
+double rank_correlation(const std::vector<double>& a, const std::vector<double>& b) {
+  const auto centred_ranks = [](std::vector<double> values) {
+    std::vector<double> sorted = values;
+    std::ranges::sort(sorted);
+    for (double& value : values) {
+      const auto ties = std::ranges::equal_range(sorted, value);
+      value = static_cast<double>((ties.begin() - sorted.begin()) - (sorted.end() - ties.end()));
+    }
+    return values;
+  };
+  const auto product = [](const std::vector<double>& x, const std::vector<double>& y) {
+    return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
+  };
+  const std::vector<double> x = centred_ranks(a);
+  const std::vector<double> y = centred_ranks(b);
+  return x == y ? 1 : product(x, y) / std::max(1.0, std::sqrt(product(x, x) * product(y, y)));
 }
 
 }  // namespace evact

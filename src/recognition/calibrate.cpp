@@ -3,7 +3,7 @@
 
 #include "evact/core/console.h"
 #include "evact/core/error.h"
-#include "evact/recognition/recogniser.h"
+#include "evact/recognition/precision.h"
 
 namespace evact {
 
@@ -41,6 +41,7 @@ void calibrate(Model& model, const Dataset& known, Role role, const ClipLoader& 
     thresholds.back().for_streams = true;
   }
   model.thresholds = std::move(thresholds);
+  derive_int8_thresholds(model);
   check_threshold(model.thresholds.front());
 }
 

@@ -80,6 +80,10 @@ void visit_keys(ConfigType& c, Visit field) {
   field("augment.flip", c.augment.flip, share);
   field("augment.colour_jitter", c.augment.colour_jitter);
 
+  field("augment.early_epochs", c.early.epochs, {0, 1e6});
+  field("augment.early_size", c.early.size_share, {0.1, 1});
+  field("augment.early_frame_step", c.early.frame_step, {1, 64});
+
   visit_views("views.validation", c.validation_views, field);
   visit_views("views.closed_set", c.closed_set_views, field);
   visit_views("views.open_set", c.open_set_views, field);

@@ -79,16 +79,21 @@ void validate(const Config& config) {
     require(views->crops == Crops::whole || views->size <= config.input.short_side,
             "the size of every view must be at most input.short_side");
   }
+  require(config.early.epochs == 0 || config.optimiser.spectral_bound == 0,
+          "optimiser.spectral_bound needs clips of one size, so augment.early_epochs=0");
   try {
+    const Augmentation first = config.augment_in(0);
+    describe_for_training(config.network, 2, config.debias)
+        .shapes(
+            {1, Graph::input_channels, first.frames_of(config.input.clip_length), first.size, first.size});
     const Shape clip{1, Graph::input_channels, config.input.clip_length, config.augment.size,
                      config.augment.size};
-    describe_for_training(config.network, 2, config.debias).shapes(clip);
+
     describe_encoder(config.network).graph.shapes(clip);
   } catch (const Error& error) {
-    require(
-        false,
-        std::format("{}; raise input.clip_length, or lower network.temporal_strides or ced.temporal_kernel",
-                    error.what()));
+    require(false, std::format("{}; raise input.clip_length, or lower network.temporal_strides, "
+                               "ced.temporal_kernel or augment.early_frame_step",
+                               error.what()));
   }
 }
 

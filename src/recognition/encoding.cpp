@@ -25,32 +25,36 @@ std::string digest_of(const Model& model, const Graph& encoder, Precision precis
   digest.add(feature_version).add(magic_enum::enum_name(precision));
   digest.add(json_text(nlohmann::ordered_json::diff(to_json(Config()), to_json(encoding))));
   for (const Parameter& parameter : encoder.parameters) digest.add(model.weights.at(parameter.name).bytes());
+  for (const auto& [name, range] : model.weights) {
+    if (precision == Precision::int8 && name.starts_with(int8_prefix)) digest.add(range.bytes());
+  }
   return digest.hex();
 }
 
-struct Loaded {
+struct Encoded {
+  std::optional<Tensor> features;
+  /// Under which the cache should get them, if they are new to it.
   std::string key;
-  std::optional<Tensor> cached;
-  std::vector<View> views;
 };
 
 }  // namespace
 
-VideoEncoder::VideoEncoder(const Model& model, const ClipLoader& loader, const Compute& compute,
-                           Caching caching)
+VideoEncoder::VideoEncoder(Model model, const ClipLoader& loader, const Compute& compute, Caching caching)
     : loader_(loader), threads_(compute.threads) {
   const Graph graph = describe_encoder(model.config.network).graph;
-  runner_ = make_engine(graph, model.weights, compute);
+
   if (caching == Caching::always || (caching == Caching::on && model.config.network.is_frozen()))
     cache_ = FeatureCache::from_environment();
   if (cache_) digest_ = digest_of(model, graph, compute.precision);
+  engine_ = std::make_unique<Engine>(graph, std::move(model.weights), compute);
 }
 
 VideoEncoder::~VideoEncoder() = default;
 
-Tensor VideoEncoder::encode(const Video& video, const std::vector<View>& views) {
+Tensor VideoEncoder::encode(const Video& video, const std::vector<View>& views, int threads) const {
   std::vector<Tensor> rows;
-  for (const View& view : views) rows.insert(rows.end(), view.copies, runner_->run(view.render()).features);
+  for (const View& view : views)
+    rows.insert(rows.end(), view.copies, engine_->run(view.render(), threads).features);
   Tensor features = stack_rows(rows);
   if (!all_finite(features))
     throw Error("{}: the model's output is not finite; its weights are broken", video.name());
@@ -63,24 +67,23 @@ void VideoEncoder::run(const std::vector<Video>& videos, const Views& views, std
   const std::string viewing = std::format("{} {} {} {} {} {} {} {} {}", magic_enum::enum_name(views.sampling),
                                           views.clips, magic_enum::enum_name(views.crops), views.size,
                                           window.value_or(0), noise, blur, quality, shuffled);
-  Prefetcher<Loaded> loading(std::ssize(videos), threads_, 2 * threads_, [&](int64_t i) {
-    Loaded loaded;
+  const Lanes lanes(std::ssize(videos), threads_);
+  Prefetcher<Encoded> encoded(std::ssize(videos), lanes.count, 8 * lanes.count, [&](int64_t i) -> Encoded {
+    std::string key;
     if (cache_) {
-      loaded.key = Sha256().add(digest_).add(loader_.digest(videos[i])).add(viewing).hex();
-      loaded.cached = cache_->find(loaded.key);
+      key = Sha256().add(digest_).add(loader_.digest(videos[i])).add(viewing).hex();
+      if (std::optional<Tensor> cached = cache_->find(key)) return {std::move(cached)};
     }
-    if (!loaded.cached) loaded.views = loader_.load_views(videos[i], views, window);
-    return loaded;
+    const std::vector<View> seen = loader_.load_views(videos[i], views, window, lanes.threads_each);
+    if (seen.empty()) return {};
+    return {encode(videos[i], seen, lanes.threads_each), key};
   });
   for (const Video& video : videos) {
     Encoding encoding;
     try {
-      const Loaded loaded = loading.next();
-      encoding.features = loaded.cached;
-      if (!loaded.views.empty()) {
-        encoding.features = encode(video, loaded.views);
-        if (cache_) cache_->store(loaded.key, *encoding.features);
-      }
+      const auto [features, key] = encoded.next();
+      encoding.features = features;
+      if (features && !key.empty()) cache_->store(key, *features);
     } catch (const UnreadableVideo& error) {
       encoding.failure = error.what();
     }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "evact/autograd/algebra.h"
+#include "evact/algebra/algebra.h"
 #include "evact/core/error.h"
 #include "evact/engine/engine.h"
 
@@ -35,8 +35,8 @@ HeadRunner::HeadRunner(const Config& config, size_t classes, const Weights& weig
     if (is_head_parameter(name) || is_score_statistic(name)) setting_.weights[name] = tensor;
   }
   runner_ = make_engine(describe_head(network_, describe_encoder(network_).channels(), setting_.classes),
-                        setting_.weights, {Precision::fp32, threads});
-  if (config.score.kind != evidential_score || config.is_regression()) use_algebra_threads(threads);
+                        setting_.weights, {Precision::fp32, 1});
+  use_algebra_threads(threads);
 }
 
 Observation HeadRunner::observe(const Tensor& features) const {

@@ -11,6 +11,7 @@
 #include "evact/core/json.h"
 #include "evact/core/text.h"
 #include "evact/engine/engine.h"
+#include "evact/engine/int8.h"
 #include "evact/weights/fetch.h"
 #include "examples.h"
 
@@ -20,7 +21,9 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 // Raise it when an older evact would misread the file, and add a stored file to tests/data.
-constexpr int format_version = 1;
+// A file has the lowest that it needs.
+constexpr int format_version = 2;
+constexpr int format_version_without_int8 = 1;
 
 template <class Enum>
 Enum parse_enum(const Json& name) {
@@ -63,6 +66,15 @@ Threshold threshold_from_json(const Json& json) {
   return threshold;
 }
 
+std::map<Precision, Agreement> agreements_from_json(const Json& json) {
+  std::map<Precision, Agreement> agreements;
+  for (const auto& [name, each] : json.items()) {
+    agreements[parse_enum<Precision>(name)] = {each.at("videos"), each.at("same_decisions"),
+                                               each.at("rank_correlation"), each.at("shift")};
+  }
+  return agreements;
+}
+
 std::string_view entry(const TensorFile& file, const std::string& key) {
   const auto found = file.metadata.find(key);
   return found == file.metadata.end() ? "" : std::string_view(found->second);
@@ -72,6 +84,8 @@ const Threshold& nearest_threshold(const std::vector<Threshold>& thresholds, Pre
                                    const std::function<double(const Threshold&)>& distance) {
   auto fitting =
       thresholds | std::views::filter([&](const Threshold& each) { return each.precision == precision; });
+  if (fitting.empty() && precision == Precision::int8)
+    throw Error("the model has no int8 form; make one with 'evact quantize MODEL DATA --out NEW'");
   if (fitting.empty()) {
     throw Error(
         "the model has no threshold for {0}; fit one with 'evact calibrate MODEL DATA --precision {0} --out "
@@ -90,7 +104,9 @@ const Threshold& nearest_threshold(const std::vector<Threshold>& thresholds, Pre
 void StoredHeader::write_to(TensorFile& file) const {
   Config shareable = config;
   shareable.init = without_secrets(config.init);
-  file.metadata["format_version"] = std::to_string(format_version);
+  const bool has_int8 = std::ranges::any_of(
+      file.tensors, [](const auto& entry) { return entry.first.starts_with(int8_prefix); });
+  file.metadata["format_version"] = std::to_string(has_int8 ? format_version : format_version_without_int8);
   file.metadata["kind"] = kind;
   file.metadata["config"] = json_text(to_json(shareable));
   file.metadata["classes"] = json_text(Json(classes));
@@ -130,10 +146,28 @@ const Threshold& Model::stream_threshold(Precision precision, double seconds) co
   });
 }
 
-Precision Model::best_precision() const {
-  const bool fitted =
-      config.is_regression() || std::ranges::count(thresholds, Precision::bf16, &Threshold::precision) > 0;
-  return fastest_precision(fitted && config.allow_bf16);
+bool Model::trusts(Precision precision) const {
+  const auto tried = agreements.find(precision);
+  const bool is_fitted =
+      config.is_regression() || std::ranges::count(thresholds, precision, &Threshold::precision) > 0;
+  return is_fitted &&
+         (tried == agreements.end() ? precision != Precision::int8 : tried->second.holds(precision));
+}
+
+Precision Model::best_precision(bool allow_int8) const {
+  if (allow_int8 && trusts(Precision::int8) && can_run_in_int8(weights)) return Precision::int8;
+  return fastest_precision(config.allow_bf16 && trusts(Precision::bf16));
+}
+
+Json to_json(const std::map<Precision, Agreement>& agreements) {
+  Json json = Json::object();
+  for (const auto& [precision, agreement] : agreements) {
+    json[std::string(magic_enum::enum_name(precision))] = {{"videos", agreement.videos},
+                                                           {"same_decisions", agreement.same_decisions},
+                                                           {"rank_correlation", agreement.rank_correlation},
+                                                           {"shift", agreement.shift}};
+  }
+  return json;
 }
 
 Model load_model(const fs::path& path) {
@@ -154,11 +188,13 @@ Model load_model(const fs::path& path) {
     throw Error("{}: it names fewer than two classes", file_path.string());
   model.weights = take_weights(model.graph(), file.tensors, file_path.string());
   for (const auto& [name, tensor] : file.tensors) {
-    if (is_score_statistic(name)) model.weights[name] = tensor;
+    if (is_score_statistic(name) || name.starts_with(int8_prefix)) model.weights[name] = tensor;
   }
   try {
     for (const Json& json : Json::parse(entry(file, "thresholds")))
       model.thresholds.push_back(threshold_from_json(json));
+    if (file.metadata.contains("agreements"))
+      model.agreements = agreements_from_json(Json::parse(entry(file, "agreements")));
     model.examples = take_examples(file, static_cast<int>(model.classes.size()),
                                    describe_encoder(model.config.network).channels());
   } catch (const std::exception& error) {
@@ -191,6 +227,7 @@ void save_model(const Model& model, const fs::path& path) {
   Json thresholds = Json::array();
   for (const Threshold& threshold : model.thresholds) thresholds.push_back(threshold_to_json(threshold));
   file.metadata["thresholds"] = json_text(thresholds);
+  file.metadata["agreements"] = json_text(to_json(model.agreements));
   write_examples(model.examples, file);
   write_safetensors(path, file);
 }

@@ -28,8 +28,10 @@ void ScoredSet::add(const Video& video, const Outcome& outcome, const std::vecto
   }
 }
 
-Recogniser::Recogniser(const Model& model, const ClipLoader& loader, const Compute& compute, Caching caching)
-    : model_(model), encoder_(model, loader, compute, caching), judge_(model.head(compute.threads)) {}
+Recogniser::Recogniser(Model model, const ClipLoader& loader, const Compute& compute, Caching caching)
+    : classes_(model.classes),
+      judge_(model.head(compute.threads)),
+      encoder_(std::move(model), loader, compute, caching) {}
 
 void Recogniser::run(const std::vector<Video>& videos, const Viewing& viewing,
                      const std::function<void(const Video&, const Outcome&)>& report) {
@@ -40,10 +42,10 @@ void Recogniser::run(const std::vector<Video>& videos, const Viewing& viewing,
 
 ScoredSet Recogniser::score(const Dataset& dataset, Role role, const Viewing& viewing) {
   ScoredSet set;
-  encoder_.run_through(
-      dataset, viewing.views, viewing.window, [&](const Video& video, const Encoding& encoding) {
-        set.add(video, judge_encoding(judge_, encoding, viewing), model_.classes, dataset, role);
-      });
+  encoder_.run_through(dataset, viewing.views, viewing.window,
+                       [&](const Video& video, const Encoding& encoding) {
+                         set.add(video, judge_encoding(judge_, encoding, viewing), classes_, dataset, role);
+                       });
   return set;
 }
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "evact/autograd/algebra.h"
+#include "evact/algebra/algebra.h"
 #include "evact/core/rows.h"
 
 namespace evact {

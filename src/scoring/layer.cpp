@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "evact/autograd/algebra.h"
+#include "evact/algebra/algebra.h"
 #include "probabilities.h"
 
 namespace evact {

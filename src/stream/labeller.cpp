@@ -27,9 +27,9 @@ StreamModel::StreamModel(Model loaded, const Compute& compute, const StreamOptio
     : model(std::move(loaded)),
       options(chosen),
       threads(compute.threads),
-      engine(describe_encoder(model.config.network).graph, model.weights, compute,
-             model.config.input.clip_length),
-      judge(model.head(1)) {
+      judge(model.head(1)),
+      engine(describe_encoder(model.config.network).graph, std::exchange(model.weights, {}), compute,
+             model.config.input.clip_length) {
   model.examples = {};
   if (options.threshold) {
     threshold = *options.threshold;

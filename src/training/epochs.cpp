@@ -28,9 +28,9 @@ class Batches {
   /// Batches are large, so their number is bounded however many cores there are.
   static int loaders(const Run& run) { return std::clamp(run.compute.threads / 2, 1, 8); }
 
-  void shuffle_frames(std::span<const float> clip, std::span<float> twin, Random random) const {
-    const size_t frame = clip.size() / config_.input.clip_length;
-    for (float* next = twin.data(); const int t : reordering(config_.input.clip_length, random))
+  static void shuffle_frames(std::span<const float> clip, int frames, std::span<float> twin, Random random) {
+    const size_t frame = clip.size() / frames;
+    for (float* next = twin.data(); const int t : reordering(frames, random))
       next = std::ranges::copy(clip.subspan(t * frame, frame), next).out;
   }
 
@@ -41,21 +41,22 @@ class Batches {
     const int64_t first = step % run_.steps_per_epoch() * config_.batch;
     const int64_t count = std::min<int64_t>(config_.batch, videos - first);
 
-    const int side = config_.augment.size;
+    const Augmentation augment = config_.augment_in(epoch);
+    const int frames = augment.frames_of(config_.input.clip_length);
     const bool has_twins = config_.objective.loss->needs_twins;
-    Batch batch{Tensor(
-        {has_twins ? 2 * count : count, config_.input.clip_length, side, side, Graph::input_channels})};
+    Batch batch{
+        Tensor({has_twins ? 2 * count : count, frames, augment.size, augment.size, Graph::input_channels})};
     for (int64_t i = 0; i < count; ++i) {
       const int video = order[first + i];
       const bool is_known = video < std::ssize(labels_);
       run_.loader.load_for_training(
           is_known ? run_.data.split.training.videos[video] : run_.negative_pieces[video - labels_.size()],
-          config_.augment, Random(config_.seed, "sample", epoch * videos + video), batch.clips.row(i));
+          augment, Random(config_.seed, "sample", epoch * videos + video), batch.clips.row(i));
       batch.labels.push_back(is_known ? labels_[video] : negative_label);
       if (config_.is_regression())
         batch.values.push_back(static_cast<float>(run_.data.split.training.videos[video].value.value_or(0)));
       if (has_twins)
-        shuffle_frames(batch.clips.row(i), batch.clips.row(count + i),
+        shuffle_frames(batch.clips.row(i), frames, batch.clips.row(count + i),
                        Random(config_.seed, "twin", epoch * videos + video));
     }
     return batch;

@@ -4,11 +4,12 @@
 
 #include <magic_enum/magic_enum.hpp>
 
+#include "evact/autograd/libtorch.h"
 #include "evact/core/console.h"
 #include "evact/core/text.h"
 #include "evact/engine/engine.h"
 #include "evact/head/examples.h"
-#include "evact/recognition/recogniser.h"
+#include "evact/recognition/precision.h"
 #include "evact/weights/fetch.h"
 #include "run_folder.h"
 
@@ -86,21 +87,21 @@ Weights start_frozen(Run& run) {
 Weights fine_tune(Run& run, std::optional<Checkpoint> stored) {
   Config& config = run.position.config;
   Weights weights = stored ? std::move(stored->state) : starting_weights(config, run.data.split.training);
-  Trainer trainer(graph_of(config, run.data.split.training), weights, config.objective, config.optimiser,
-                  run.compute);
+  const auto trainer = libtorch().make_trainer(graph_of(config, run.data.split.training), weights,
+                                               config.objective, config.optimiser, run.compute);
   if (stored) {
-    trainer.restore(weights);
+    trainer->restore(weights);
     run.position.steps = stored->steps;
     run.position.processor_seconds = stored->processor_seconds;
   } else {
     remove_earlier_run(run);
   }
   weights.clear();
-  if (!stored || run.position.steps == run.total_steps()) save(run, trainer);  // the epochs save the others
+  if (!stored || run.position.steps == run.total_steps()) save(run, *trainer);  // the epochs save the others
   write_run_files(run);
   announce(run);
   try {
-    run_epochs(run, trainer);
+    run_epochs(run, *trainer);
   } catch (const Diverged& error) {
     throw Error(
         "{}: in epoch {}, {}; the last good checkpoint is kept. Lower the rate with --set "
@@ -108,7 +109,7 @@ Weights fine_tune(Run& run, std::optional<Checkpoint> stored) {
         run.folder.string(), run.position.steps / run.steps_per_epoch() + 1, error.what(),
         config.optimiser.rate / 10);
   }
-  return trainer.model_weights();
+  return trainer->model_weights();
 }
 
 /// Each member is a run of its own, in a folder within the ensemble's.
@@ -142,10 +143,14 @@ void finish_model(const Run& run, TrainResult& result) {
   result.held_out = refit_head(model, run.compute.threads, split.training.source);
   thin_out_examples(model);
   if (config.is_regression()) return;
-  if (config.network.refits_head()) return check_threshold(model.thresholds.front());
   const bool held_out = config.threshold_source == ThresholdSource::held_out;
-  calibrate(model, held_out ? split.validation : split.training, held_out ? Role::calibration : Role::train,
-            run.loader, run.compute);
+  const Dataset& known = held_out ? split.validation : split.training;
+  if (config.network.refits_head()) {
+    check_threshold(model.thresholds.front());
+  } else {
+    calibrate(model, known, held_out ? Role::calibration : Role::train, run.loader, run.compute);
+  }
+  try_bf16(model, known.videos.empty() ? split.training : known, run.loader, run.compute.threads);
 }
 
 }  // namespace

@@ -9,12 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-extern "C" {
-#include <libavdevice/avdevice.h>
-}
-
 #include "decoder.h"
 #include "evact/core/console.h"
+#include "evact/core/plugin.h"
 
 namespace evact {
 namespace {
@@ -100,7 +97,7 @@ ffmpeg::Input Connection::open() {
     return open_file(source_.address);
   }
   av_log_set_level(AV_LOG_QUIET);  // its messages hold the whole URL
-  [[maybe_unused]] static const bool registered = (avdevice_register_all(), true);
+  if (source_.kind == Source::camera) load_plugin("cameras");
   AVIOContext* reader = source_.kind == Source::pipe ? open_pipe() : nullptr;
   AVFormatContext* context = avformat_alloc_context();
   context->pb = reader;

@@ -95,7 +95,18 @@ AVPacket* Decoder::next_packet() {
   return packet_.get();
 }
 
-void Decoder::send_packet() {
+void Decoder::skip_unless(std::function<bool(int64_t)> is_wanted) {
+  // What FFmpeg skips in HEVC may still be referred to from a higher temporal layer.
+  const AVCodecID codec = stream_->codecpar->codec_id;
+  if (codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_MPEG4) is_wanted_ = std::move(is_wanted);
+}
+
+void Decoder::neglect_pixels() {
+  if (!codec_) open_codec();
+  codec_->skip_idct = codec_->skip_loop_filter = AVDISCARD_ALL;
+}
+
+void Decoder::send_packet(bool wants_frame) {
   AVPacket* packet = next_packet();
   draining_ = packet == nullptr;
   if (packet != nullptr) {
@@ -103,6 +114,9 @@ void Decoder::send_packet() {
     if (packet->pts == AV_NOPTS_VALUE)
       packet->pts = packet->dts == AV_NOPTS_VALUE ? expected_stamp_ : packet->dts;
     expected_stamp_ = av_sat_add64(packet->pts, std::max<int64_t>(packet->duration, 1));
+    const bool may_skip = is_wanted_ && !is_wanted_(packet->pts);
+    codec_->skip_frame = may_skip ? AVDISCARD_NONREF : AVDISCARD_DEFAULT;
+    if (!wants_frame) codec_->skip_frame = AVDISCARD_ALL;
   }
   avcodec_send_packet(codec_.get(), packet);  // a damaged packet gives no frame, and the index shows that
 }
@@ -127,9 +141,7 @@ bool Decoder::seek(int64_t stamp) {
   if (!codec_) {
     // Encoders name themselves in the first packet, and decoders work round their faults accordingly.
     open_codec();
-    codec_->skip_frame = AVDISCARD_ALL;
-    send_packet();
-    codec_->skip_frame = AVDISCARD_DEFAULT;
+    send_packet(/*wants_frame=*/false);
   }
   if (av_seek_frame(input_.get(), stream_->index, stamp, AVSEEK_FLAG_BACKWARD) < 0) return false;
   avcodec_flush_buffers(codec_.get());

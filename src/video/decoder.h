@@ -50,13 +50,19 @@ class Decoder {
   /// Goes to a keyframe at or before `stamp`, as far as the container can be trusted.
   bool seek(int64_t stamp);
 
+  /// From now on, frames whose stamps `is_wanted` refuses may be left out, if no other frame refers to them.
+  void skip_unless(std::function<bool(int64_t)> is_wanted);
+  /// For those who only count the frames.
+  void neglect_pixels();
+
  private:
   void open_codec();
-  void send_packet();
+  void send_packet(bool wants_frame = true);
 
   fs::path path_;
   ffmpeg::Input input_;
   PacketReader read_;
+  std::function<bool(int64_t)> is_wanted_;
   int threads_ = 1;
   AVStream* stream_ = nullptr;
   ffmpeg::Codec codec_;

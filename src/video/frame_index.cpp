@@ -53,6 +53,7 @@ std::optional<std::vector<Entry>> scan_packets(Decoder& decoder) {
 }
 
 std::vector<Entry> decode_all(Decoder& decoder) {
+  decoder.neglect_pixels();
   std::vector<Entry> entries;
   while (const AVFrame* frame = decoder.next_frame()) {
     entries.push_back({frame->pts, frame->duration, (frame->flags & AV_FRAME_FLAG_KEY) != 0});
@@ -112,7 +113,11 @@ FrameIndex make_index(const fs::path& path, const Decoder& decoder, std::vector<
 FrameIndex index_video(const fs::path& path, Indexing method) {
   if (method == Indexing::fast) {
     Decoder decoder(path);
-    if (auto entries = scan_packets(decoder)) return make_index(path, decoder, std::move(*entries));
+    if (auto entries = scan_packets(decoder)) {
+      FrameIndex index = make_index(path, decoder, std::move(*entries));
+      index.is_from_packets = true;
+      return index;
+    }
   }
   Decoder decoder(path);
   return make_index(path, decoder, decode_all(decoder));

@@ -1,6 +1,7 @@
 #include "evact/video/reader.h"
 
 #include <algorithm>
+#include <set>
 
 #include "converter.h"
 #include "decoder.h"
@@ -10,11 +11,22 @@ namespace evact {
 struct VideoReader::State {
   fs::path path;
   const FrameIndex& index;
-  Decoder decoder{path};
+  /// The stamps that must be decoded; empty for all.
+  std::set<int64_t> wanted;
+  int threads = 1;
+  Decoder decoder = open();
   Converter converter{decoder.stream()};
   const AVFrame* frame = nullptr;
   int position = -1;  // the number of `frame`
   bool seeking_works = true;
+
+  bool is_wanted(int64_t stamp) const { return wanted.empty() || wanted.contains(stamp); }
+
+  Decoder open() const {
+    Decoder opened(path, threads);
+    opened.skip_unless([this](int64_t stamp) { return is_wanted(stamp); });
+    return opened;
+  }
 
   /// Gets to a place from which decoding forward reaches `target`.
   void approach(int target) {
@@ -25,7 +37,7 @@ struct VideoReader::State {
       seeking_works = land_on(keyframe);
       if (seeking_works) return;
     }
-    decoder = Decoder(path);
+    decoder = open();
     position = -1;
   }
 
@@ -43,13 +55,25 @@ struct VideoReader::State {
   bool advance_to(int target) {
     while (position < target) {
       frame = decoder.next_frame();
-      if (frame == nullptr || frame->pts != index.stamps[++position]) return false;
+      if (frame == nullptr) return false;
+      do {
+        ++position;
+      } while (position < target && frame->pts != index.stamps[position] &&
+               !is_wanted(index.stamps[position]));
+      if (frame->pts != index.stamps[position]) return false;
     }
     return true;
   }
 };
 
-VideoReader::VideoReader(const fs::path& path, const FrameIndex& index) : state_(new State{path, index}) {}
+VideoReader::VideoReader(const fs::path& path, const FrameIndex& index, const std::vector<int>& wanted,
+                         int threads) {
+  std::set<int64_t> stamps;
+  for (const int number : wanted) {
+    if (index.is_from_packets) stamps.insert(index.stamps.at(number));
+  }
+  state_.reset(new State{path, index, std::move(stamps), threads});
+}
 
 VideoReader::~VideoReader() = default;
 
@@ -62,9 +86,12 @@ cv::Mat VideoReader::frame(int number) {
   state.approach(number);
   while (!state.advance_to(number)) {
     // A decoder may take damage differently after a seek, so the last word is with decoding from the start.
-    const bool may_have_sought = std::exchange(state.seeking_works, false);
+    const bool took_short_cuts = state.seeking_works || !state.wanted.empty() || state.threads > 1;
+    state.seeking_works = false;
+    state.wanted.clear();
+    state.threads = 1;
     state.position = state.index.frames();
-    if (!may_have_sought) throw StaleIndex(state.path, std::format("frame {} cannot be decoded", number));
+    if (!took_short_cuts) throw StaleIndex(state.path, std::format("frame {} cannot be decoded", number));
     state.approach(number);
   }
   cv::Mat image = state.converter.convert(*state.frame);

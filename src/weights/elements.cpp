@@ -59,13 +59,6 @@ ElementType element_type(std::string_view name) {
   throw Error("elements of type '{}' are not supported", name);
 }
 
-Shape row_major_strides(const Shape& shape) {
-  Shape strides(shape.size(), 1);
-  if (element_count(shape) == 0) return strides;
-  for (auto axis = std::ssize(shape) - 1; axis > 0; --axis) strides[axis - 1] = strides[axis] * shape[axis];
-  return strides;
-}
-
 Tensor gather(std::string_view storage, ElementType type, const Shape& shape, const Shape& strides,
               int64_t offset) {
   if (element_count(shape) == 0) return Tensor(shape);

@@ -46,8 +46,6 @@ struct ElementType {
 /// Takes the name that safetensors, PyTorch or NumPy gives the type.
 ElementType element_type(std::string_view name);
 
-Shape row_major_strides(const Shape& shape);
-
 /// Copies a view out of `storage`. Offset and strides count elements.
 Tensor gather(std::string_view storage, ElementType type, const Shape& shape, const Shape& strides,
               int64_t offset = 0);

@@ -16,7 +16,8 @@ bool is_safetensors(std::string_view file) {
   return file.size() > 8 && file.substr(4, 5) == std::string_view("\0\0\0\0{", 5);
 }
 
-TensorFile parse_safetensors(ByteReader bytes) {
+TensorFile parse_safetensors(const MappedFile& mapped) {
+  ByteReader bytes(mapped.bytes());
   if (!is_safetensors(bytes.rest())) throw Error("it is neither safetensors nor a .pth file");
   const auto length = bytes.number<uint64_t>();
   if (length > max_header_bytes) throw Error("its header is larger than the limit of 100 MB");
@@ -40,6 +41,7 @@ TensorFile parse_safetensors(ByteReader bytes) {
     if (storage.size() > unclaimed) throw Error("its tensors overlap");
     unclaimed -= storage.size();
     file.tensors[name] = gather(storage, type, shape, row_major_strides(shape));
+    MappedFile::let_go(storage);
   }
   return file;
 }
@@ -58,8 +60,7 @@ TensorFile read_tensor_file(const fs::path& path) {
                  path.string(), cause.what());
   };
   try {
-    return is_pth(file.bytes()) ? TensorFile{parse_pth(file.bytes())}
-                                : parse_safetensors(ByteReader(file.bytes()));
+    return is_pth(file.bytes()) ? TensorFile{parse_pth(file.bytes())} : parse_safetensors(file);
   } catch (const Error& error) {
     throw unreadable(error);
   } catch (const json::exception& error) {

@@ -1,7 +1,6 @@
 #include <numbers>
 
-#include "evact/autograd/algebra.h"
-#include "evact/autograd/whitening.h"
+#include "evact/algebra/algebra.h"
 #include "evact/engine/engine.h"
 #include "evact/head/examples.h"
 #include "evact/head/refit.h"
@@ -166,7 +165,7 @@ TEST(Head, StillnessCostsEvidenceUnlessAClassIsStill) {
 
 TEST(Whitening, EvensOutTheNuisancesAndFoldsIntoWeights) {
   const Tensor nuisances = random_tensor({50, 6}, 0);
-  const Whitening whitening(nuisances, 1e-6, 1);
+  const Whitening whitening(nuisances, 1e-6);
   const Tensor white = whitening.apply(nuisances);
   const Tensor identity({6, 6}, 0);
   for (int i = 0; i < 6; ++i) identity.row(i)[i] = 1;

@@ -17,10 +17,10 @@ struct Attribution {
 class Attributor {
  public:
   Attributor(Graph graph, const Weights& weights, int threads);
-  ~Attributor();
+  virtual ~Attributor();
 
   /// `clip` is 1,T,H,W,C.
-  Attribution run(const Tensor& clip, int label) const;
+  virtual Attribution run(const Tensor& clip, int label) const;
 
  private:
   struct State;

@@ -52,18 +52,18 @@ class Trainer {
  public:
   Trainer(Graph graph, const Weights& weights, const Objective& objective, const OptimiserOptions& optimiser,
           const Compute& compute);
-  ~Trainer();
+  virtual ~Trainer();
 
   /// Throws Diverged instead of applying an update that is not finite. A GPU may still be applying the
   /// update when this returns, and whatever reads the weights waits for that.
-  StepReport step(const Batch& batch, StepSettings settings);
+  virtual StepReport step(const Batch& batch, StepSettings settings);
 
   /// The weights of the backbone and the classifier, averaged if the optimiser keeps an average.
-  Weights model_weights() const;
+  virtual Weights model_weights() const;
 
   /// Everything that the next step depends on.
-  Weights state() const;
-  void restore(const Weights& state);
+  virtual Weights state() const;
+  virtual void restore(const Weights& state);
 
  private:
   struct State;

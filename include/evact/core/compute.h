@@ -3,7 +3,7 @@
 namespace evact {
 
 /// The arithmetic of the convolutions. The classifier and the evidence are always fp32 or better.
-enum class Precision { fp32, bf16 };
+enum class Precision { fp32, bf16, int8 };
 
 /// The engine runs on the CPU whatever this says; see docs/gpu.md.
 enum class Device { cpu, cuda };

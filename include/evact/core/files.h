@@ -19,6 +19,9 @@ class MappedFile {
 
   std::string_view bytes() const { return {static_cast<const char*>(address_), size_}; }
 
+  /// Lets the pages of a part of bytes() go, so that they no longer count as memory in use.
+  static void let_go(std::string_view part);
+
  private:
   void* address_ = nullptr;
   size_t size_ = 0;

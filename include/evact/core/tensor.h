@@ -13,6 +13,7 @@ using Shape = std::vector<int64_t>;
 
 /// Throws for a negative side, or for more elements than any network holds in one tensor.
 int64_t element_count(const Shape& shape);
+Shape row_major_strides(const Shape& shape);
 std::string to_string(const Shape& shape);
 
 /// A row-major float32 array in host memory. Copies share their elements.

@@ -48,8 +48,8 @@ class ClipLoader {
                          std::span<float> clip) const;
 
   /// With `window`, only the video's centred seconds are seen, and a shorter video gives no views.
-  std::vector<View> load_views(const Video& video, const Views& views,
-                               std::optional<double> window = {}) const;
+  std::vector<View> load_views(const Video& video, const Views& views, std::optional<double> window = {},
+                               int threads = 1) const;
 
   /// Hands `show` each picture's number and its upright RGB pixels, with even sides.
   void show(const Video& video, const Showing& showing,

@@ -67,6 +67,10 @@ struct Augmentation {
   double min_area = 0.08;
   double flip = 0.5;
   ColourJitter colour_jitter = ColourJitter::none;
+  /// Only every so manieth frame of a clip is kept.
+  int frame_step = 1;
+
+  int frames_of(int clip_length) const { return (clip_length + frame_step - 1) / frame_step; }
 };
 
 /// `whole` is the uncut frame in its own shape, resized to about the area of a square crop.

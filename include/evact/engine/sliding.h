@@ -16,7 +16,7 @@ class SlidingEngine {
   using History = std::deque<Weights>;
 
   /// `length` is the frames of a window.
-  SlidingEngine(const Graph& graph, const Weights& weights, const Compute& compute, int length);
+  SlidingEngine(const Graph& graph, Weights weights, const Compute& compute, int length);
   ~SlidingEngine();
 
   void use_threads(int threads);

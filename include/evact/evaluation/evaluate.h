@@ -27,6 +27,6 @@ std::vector<std::string> separate_classes(const std::vector<std::string>& classe
                                           std::vector<Dataset>& unknown, bool keep_overlap);
 
 /// Writes scores.csv, metrics.json and report.html, and returns the metrics.
-nlohmann::ordered_json evaluate(const Model& model, EvalRequest request);
+nlohmann::ordered_json evaluate(Model model, EvalRequest request);
 
 }  // namespace evact

@@ -209,6 +209,9 @@ inline bool is_backbone_parameter(std::string_view name) {
   return (name.starts_with("backbone.") || name.starts_with("neck.")) && !is_training_parameter(name);
 }
 
+/// What the engine needs for int8 is kept beside the weights, under this.
+inline const std::string int8_prefix = "int8.";
+
 /// The outputs that networks name.
 namespace output {
 inline const std::string logits = "logits";

@@ -8,11 +8,8 @@
 
 namespace evact {
 
-struct LossStep;
-
-/// What training makes small. Each is a file in src/autograd/losses.
+/// What training makes small. Each is a line in src/models/losses, and a file in src/autograd/losses.
 struct LossKind {
-  void (*add_terms)(LossStep& step) = nullptr;
   /// The head that it trains.
   Head head = heads::linear;
   /// Whether the logits are evidence, and not those of a softmax.
@@ -20,8 +17,6 @@ struct LossKind {
   bool needs_negatives = false;
   /// Whether it also looks at each clip with its frames shuffled.
   bool needs_twins = false;
-  /// How many random numbers it takes in a step. `channels` are the embedding's.
-  int64_t (*noise)(int64_t videos, int64_t classes, int64_t channels) = nullptr;
 };
 using Loss = Choice<LossKind>;
 

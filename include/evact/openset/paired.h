@@ -19,4 +19,7 @@ struct Draws {
 /// Those of "auroc" and of "closed_set_accuracy".
 std::map<std::string, Draws> draw_metrics(const std::vector<Score>& scores);
 
+/// Spearman's, with ties at their mean rank. It is 1 if both lists are constant, and 0 if only one is.
+double rank_correlation(const std::vector<double>& a, const std::vector<double>& b);
+
 }  // namespace evact

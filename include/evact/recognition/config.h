@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,6 +33,14 @@ struct HeadRecipe {
   double scene_weight = 0;
 };
 
+/// The first epochs can learn as much from smaller and shorter clips, which take less time.
+struct EarlyClips {
+  int epochs = 0;
+  /// Of augment.size.
+  double size_share = 0.7;
+  int frame_step = 2;
+};
+
 /// Everything that defines a run and its model; docs/configs.md explains each key.
 /// A stored config that lacks a key gets the default here, so a default must never change.
 struct Config {
@@ -40,6 +49,7 @@ struct Config {
   Inflation inflation = Inflation::mean;
   Preprocessing input;
   Augmentation augment;
+  EarlyClips early;
   Views validation_views{Sampling::dense, 10, Crops::centre, 224};
   Views closed_set_views{Sampling::dense, 10, Crops::three, 256};
   Views open_set_views{Sampling::uniform, 1, Crops::three, 256};
@@ -65,6 +75,14 @@ struct Config {
   std::vector<double> threshold_windows;
 
   bool is_regression() const { return network.head == heads::regression; }
+
+  Augmentation augment_in(int64_t epoch) const {
+    Augmentation own = augment;
+    if (epoch >= early.epochs) return own;
+    own.size = std::max(1, static_cast<int>(std::lround(augment.size * early.size_share)));
+    own.frame_step = early.frame_step;
+    return own;
+  }
 
   /// Whether anything but the threshold is fitted on the training videos' features.
   bool needs_examples() const {

@@ -6,6 +6,7 @@
 
 namespace evact {
 
+class Engine;
 class FeatureCache;
 
 /// `on` caches only a frozen backbone's features, since other runs seldom have the same weights.
@@ -18,11 +19,11 @@ struct Encoding {
   std::string failure;
 };
 
-/// Runs a model's backbone over videos on the engine, while other threads decode the next ones.
+/// Runs a model's backbone over videos on the engine, several at a time.
 class VideoEncoder {
  public:
-  /// `loader` must outlive it. The model needs no classifier.
-  VideoEncoder(const Model& model, const ClipLoader& loader, const Compute& compute, Caching caching);
+  /// `loader` must outlive it. The model needs no classifier, and one that is moved in takes less memory.
+  VideoEncoder(Model model, const ClipLoader& loader, const Compute& compute, Caching caching);
   ~VideoEncoder();
 
   /// Reports on every video, in order. With `window`, only the centred seconds are seen.
@@ -33,11 +34,11 @@ class VideoEncoder {
                    const std::function<void(const Video&, const Encoding&)>& report);
 
  private:
-  Tensor encode(const Video& video, const std::vector<View>& views);
+  Tensor encode(const Video& video, const std::vector<View>& views, int threads) const;
 
   const ClipLoader& loader_;
   int threads_;
-  std::unique_ptr<Runner> runner_;
+  std::unique_ptr<Engine> engine_;
   std::unique_ptr<FeatureCache> cache_;
   /// Of everything but the video and the views that the features depend on.
   std::string digest_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
 #include "evact/core/compute.h"
 #include "evact/openset/scores.h"
@@ -23,6 +24,28 @@ struct Threshold {
   bool for_streams = false;
 
   bool rejects(const Opinion& opinion) const { return opinion.uncertainty > value; }
+};
+
+/// How a precision compared with fp32 on some of the model's videos.
+struct Agreement {
+  static constexpr double least_same_decisions = 0.98;
+  static constexpr double least_rank_correlation = 0.99;
+  static constexpr int fewest_for_int8 = 10;
+
+  int videos = 0;
+  /// The share with the same class, or unknown in both.
+  double same_decisions = 0;
+  double rank_correlation = 0;
+  /// How far int8 moves the scores near the threshold, on their logarithmic or logistic scale.
+  double shift = 0;
+
+  bool holds(Precision precision) const {
+    // A threshold is the score of one of the calibration videos, whose decision any rounding can turn.
+    const bool one_differs = (1 - same_decisions) * videos < 1.5;
+    return (same_decisions >= least_same_decisions || one_differs) &&
+           rank_correlation >= least_rank_correlation &&
+           (precision != Precision::int8 || videos >= fewest_for_int8);
+  }
 };
 
 /// What a model keeps of a video, so that its head can be fitted again without the footage.
@@ -52,17 +75,25 @@ struct Model {
   Weights weights;
   std::vector<Threshold> thresholds;
   std::vector<Example> examples;
+  std::map<Precision, Agreement> agreements;
 
   Graph graph() const { return describe_network(config.network, static_cast<int>(classes.size())); }
   HeadRunner head(int threads) const { return {config, classes.size(), weights, threads}; }
+
+  /// A copy that takes the weights along, for an engine that frees them as it packs them.
+  Model give_up_weights() { return {config, classes, std::exchange(weights, {})}; }
 
   /// The threshold for this precision whose window is nearest. Throws if there is none.
   const Threshold& threshold(Precision precision, std::optional<double> window = {}) const;
   /// The same for a stream's scores that each see so many seconds.
   const Threshold& stream_threshold(Precision precision, double seconds) const;
-  /// The fastest precision that this CPU has and the model has a threshold for.
-  Precision best_precision() const;
+  /// Whether it has thresholds for the precision, and has not seen it disagree with fp32.
+  bool trusts(Precision precision) const;
+  /// The fastest of those that this CPU has. Features that the model will keep are never in int8.
+  Precision best_precision(bool allow_int8 = true) const;
 };
+
+nlohmann::ordered_json to_json(const std::map<Precision, Agreement>& agreements);
 
 inline const fs::path model_file_name = "model.safetensors";
 

@@ -38,9 +38,8 @@ Outcome judge_encoding(const Judge& judge, const Encoding& encoding, const Viewi
 /// Runs a whole model over videos on the engine.
 class Recogniser {
  public:
-  /// `model` and `loader` must outlive it.
-  Recogniser(const Model& model, const ClipLoader& loader, const Compute& compute,
-             Caching caching = Caching::on);
+  /// `loader` must outlive it. A model that is moved in takes less memory.
+  Recogniser(Model model, const ClipLoader& loader, const Compute& compute, Caching caching = Caching::on);
 
   /// Reports on every video, in order.
   void run(const std::vector<Video>& videos, const Viewing& viewing,
@@ -50,9 +49,9 @@ class Recogniser {
   ScoredSet score(const Dataset& dataset, Role role, const Viewing& viewing);
 
  private:
-  const Model& model_;
-  VideoEncoder encoder_;
+  std::vector<std::string> classes_;
   Judge judge_;
+  VideoEncoder encoder_;
 };
 
 /// Spells each label as `classes` does. Throws if a class that has videos is not among them.

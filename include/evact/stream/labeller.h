@@ -19,9 +19,9 @@ struct StreamModel {
   double threshold = 0;
   /// The median of the scores that it was fitted on.
   std::optional<double> usual_uncertainty;
-  /// For the backbone.
-  SlidingEngine engine;
   Judge judge;
+  /// For the backbone. It takes the weights from `model`.
+  SlidingEngine engine;
 };
 
 /// Turns one stream's samples into decisions. `live` and timelines differ only in how they feed it.

@@ -52,6 +52,9 @@ struct FrameIndex {
   /// The frames to which seeking is safe.
   std::vector<int> keyframes;
 
+  /// Whether each frame has a packet of its own that bears its stamp.
+  bool is_from_packets = false;
+
   int frames() const { return static_cast<int>(stamps.size()); }
 };
 
@@ -67,8 +70,10 @@ FrameIndex index_video(const fs::path& path, Indexing method = Indexing::fast);
 /// Random access that gives the same pixels as decoding from the start. Rising frame numbers are fastest.
 class VideoReader {
  public:
-  /// `index` must outlive the reader.
-  VideoReader(const fs::path& path, const FrameIndex& index);
+  /// `index` must outlive the reader. If `wanted` names the frames that will be asked for, others that no
+  /// frame refers to are not decoded.
+  VideoReader(const fs::path& path, const FrameIndex& index, const std::vector<int>& wanted = {},
+              int threads = 1);
   ~VideoReader();
 
   /// Upright 8-bit RGB, valid until the next call.

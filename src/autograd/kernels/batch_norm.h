@@ -28,10 +28,10 @@ struct BatchStatistics {
 
   /// Sums are about the first row, or the variance would cancel to noise under a large mean.
   EVACT_HOST_DEVICE void add(int row, int pack, Sums& sums) const {
-    const Pack<T> origin = x[pack];
-    const Pack<T> values = x[row * packs + pack];
+    const Pack<float> origin = widen(x[pack]);
+    const Pack<float> values = widen(x[row * packs + pack]);
     for (int lane = 0; lane < pack_width; ++lane) {
-      const float offset = static_cast<float>(values[lane]) - static_cast<float>(origin[lane]);
+      const float offset = values[lane] - origin[lane];
       sums.first[lane] += offset;
       sums.second[lane] += offset * offset;
     }
@@ -66,21 +66,24 @@ struct Normalise {
   /// A bit for each element that the ReLU passes, so the backward pass need not read y. Null for no ReLU.
   uint8_t* passed;
 
-  EVACT_HOST_DEVICE void operator()(uint32_t index) const {
-    const Pack<T> values = x[index];
-    const Pack<T> addend = residual != nullptr ? residual[index] : Pack<T>{};
-    const Pack<float> scales = scale[index % packs];
-    const Pack<float> shifts = shift[index % packs];
-    Pack<T> result;
+  EVACT_HOST_DEVICE void operator()(uint32_t index) const { apply(index, index % packs); }
+
+  EVACT_HOST_DEVICE void apply(uint32_t index, uint32_t pack) const {
+    const Pack<float> values = widen(x[index]);
+    const Pack<float> addend = widen(residual != nullptr ? residual[index] : Pack<T>{});
+    const Pack<float> scales = scale[pack];
+    const Pack<float> shifts = shift[pack];
+    const float floor = passed != nullptr ? 0 : -INFINITY;
+    Pack<float> result;
     unsigned bits = 0;
+    EVACT_FOR_LANES
     for (int lane = 0; lane < pack_width; ++lane) {
-      const float value =
-          static_cast<float>(values[lane]) * scales[lane] + shifts[lane] + static_cast<float>(addend[lane]);
-      const bool blocked = passed != nullptr && value <= 0;  // a NaN passes, so that training sees it
-      result[lane] = blocked ? 0.0F : value;
-      bits |= blocked ? 0 : 1U << lane;
+      const float value = values[lane] * scales[lane] + shifts[lane] + addend[lane];
+      const bool blocked = value <= floor;  // a NaN passes, so that training sees it
+      result[lane] = blocked ? floor : value;
+      bits |= (blocked ? 0U : 1U) << lane;
     }
-    y[index] = result;
+    y[index] = narrow<T>(result);
     if (passed != nullptr) passed[index] = bits;
   }
 };
@@ -91,12 +94,11 @@ struct Incoming {
   const Pack<T>* gradient;
   const uint8_t* passed;
 
-  EVACT_HOST_DEVICE Pack<T> operator[](uint32_t index) const {
-    Pack<T> values = gradient[index];
+  EVACT_HOST_DEVICE Pack<float> operator[](uint32_t index) const {
+    Pack<float> values = widen(gradient[index]);
     const unsigned bits = passed != nullptr ? passed[index] : ~0U;
-    for (int lane = 0; lane < pack_width; ++lane) {
-      if ((bits >> lane & 1) == 0) values[lane] = T{};
-    }
+    EVACT_FOR_LANES
+    for (int lane = 0; lane < pack_width; ++lane) values[lane] = (bits >> lane & 1) != 0 ? values[lane] : 0;
     return values;
   }
 };
@@ -117,13 +119,13 @@ struct ParameterGradients {
   float* offset;
 
   EVACT_HOST_DEVICE void add(int row, int pack, Sums& sums) const {
-    const Pack<T> gradients = incoming[row * packs + pack];
-    const Pack<T> values = x[row * packs + pack];
+    const Pack<float> gradients = incoming[row * packs + pack];
+    const Pack<float> values = widen(x[row * packs + pack]);
     const Pack<float> means = mean[pack];
     for (int lane = 0; lane < pack_width; ++lane) {
-      const auto gradient = static_cast<float>(gradients[lane]);
+      const float gradient = gradients[lane];
       sums.first[lane] += gradient;
-      sums.second[lane] += gradient * (static_cast<float>(values[lane]) - means[lane]);
+      sums.second[lane] += gradient * (values[lane] - means[lane]);
     }
   }
 
@@ -149,19 +151,20 @@ struct InputGradients {
   /// Null for none.
   Pack<T>* residual_gradient;
 
-  EVACT_HOST_DEVICE void operator()(uint32_t index) const {
-    const Pack<T> gradients = incoming[index];
-    const Pack<T> values = x[index];
-    const Pack<float> scales = scale[index % packs];
-    const Pack<float> slopes = slope[index % packs];
-    const Pack<float> offsets = offset[index % packs];
-    Pack<T> result;
+  EVACT_HOST_DEVICE void operator()(uint32_t index) const { apply(index, index % packs); }
+
+  EVACT_HOST_DEVICE void apply(uint32_t index, uint32_t pack) const {
+    const Pack<float> gradients = incoming[index];
+    const Pack<float> values = widen(x[index]);
+    const Pack<float> scales = scale[pack];
+    const Pack<float> slopes = slope[pack];
+    const Pack<float> offsets = offset[pack];
+    Pack<float> result;
     for (int lane = 0; lane < pack_width; ++lane) {
-      result[lane] = static_cast<float>(gradients[lane]) * scales[lane] +
-                     (static_cast<float>(values[lane]) * slopes[lane] + offsets[lane]);
+      result[lane] = gradients[lane] * scales[lane] + (values[lane] * slopes[lane] + offsets[lane]);
     }
-    x_gradient[index] = result;
-    if (residual_gradient != nullptr) residual_gradient[index] = gradients;
+    x_gradient[index] = narrow<T>(result);
+    if (residual_gradient != nullptr) residual_gradient[index] = narrow<T>(gradients);
   }
 };
 

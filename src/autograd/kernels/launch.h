@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include <ATen/Parallel.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/empty.h>
 
@@ -9,9 +10,24 @@
 #include "evact/graph/graph.h"
 #include "pack.h"
 
-// Runs kernels on tensors. The loops for the CPU are for tests, and are not fast.
+// Runs kernels on tensors.
 
 namespace evact::kernel {
+
+/// A pack of floats is one of AVX2's vectors.
+template <class Work>
+[[gnu::target("avx2,fma"), gnu::flatten]] void run_with_avx2(const Work work, int64_t first, int64_t end) {
+  work(first, end);
+}
+
+/// Calls `work(first, end)` on the CPU's threads, for parts of at least `grain`.
+template <class Work>
+void run_in_parts(int64_t count, int64_t grain, const Work& work) {
+  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  at::parallel_for(0, count, grain, [&](int64_t first, int64_t end) {
+    has_avx2 ? run_with_avx2(work, first, end) : work(first, end);
+  });
+}
 
 /// Calls the kernel for each pack of `array`, on its device.
 template <class Kernel>
@@ -20,7 +36,17 @@ void for_each_pack(const at::Tensor& array, const Kernel& kernel) {
   if constexpr (cuda::is_built) {
     if (array.is_cuda()) return cuda::for_each(count, kernel);
   }
-  for (uint32_t index = 0; index < count; ++index) kernel(index);
+  run_in_parts(count, 4096, [kernel](int64_t first, int64_t end) {
+    const Kernel own = kernel;  // which no store can reach, so its pointers stay in registers
+    auto index = static_cast<uint32_t>(first);
+    if constexpr (requires { own.apply(0, 0); }) {
+      // Counting the packs spares a division, which would take half of the time.
+      for (uint32_t pack = index % own.packs; index < end; pack = pack + 1 == own.packs ? 0 : pack + 1)
+        own.apply(index++, pack);
+    } else {
+      while (index < end) own(index++);
+    }
+  });
 }
 
 /// Calls the kernel's `add` for each row and pack, and then its `finish` with the two sums of each channel.
@@ -29,11 +55,27 @@ void sum_rows(at::Device device, const Kernel& kernel) {
   if constexpr (cuda::is_built) {
     if (device.is_cuda()) return cuda::sum_rows(kernel);
   }
-  for (int pack = 0; pack < kernel.packs; ++pack) {
-    Sums sums{};
-    for (int row = 0; row < kernel.rows; ++row) kernel.add(row, pack, sums);
-    for (int lane = 0; lane < pack_width; ++lane)
-      kernel.finish(pack * pack_width + lane, sums.first[lane], sums.second[lane]);
+  // The blocks do not depend on the threads, so neither do the sums.
+  const int64_t blocks = std::clamp(kernel.rows / 256, 1, 256);
+  std::vector<Sums> sums(blocks * kernel.packs);
+  run_in_parts(blocks, 1, [kernel, blocks, all = sums.data()](int64_t first, int64_t end) {
+    const Kernel own = kernel;
+    for (int64_t block = first; block < end; ++block) {
+      const auto last = static_cast<int>((block + 1) * own.rows / blocks);
+      for (auto row = static_cast<int>(block * own.rows / blocks); row < last; ++row) {
+        for (int pack = 0; pack < own.packs; ++pack) own.add(row, pack, all[block * own.packs + pack]);
+      }
+    }
+  });
+  for (int channel = 0; channel < kernel.packs * pack_width; ++channel) {
+    double first = 0;
+    double second = 0;
+    for (int64_t block = 0; block < blocks; ++block) {
+      const Sums& part = sums[block * kernel.packs + channel / pack_width];
+      first += part.first[channel % pack_width];
+      second += part.second[channel % pack_width];
+    }
+    kernel.finish(channel, first, second);
   }
 }
 

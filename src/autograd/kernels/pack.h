@@ -1,15 +1,20 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 
 // A kernel is a struct of pointers whose members do the arithmetic of one work item. nvcc compiles them for
 // the GPU, and launch.h also runs them on the CPU, so that tests without a GPU cover them.
 
 #ifdef __CUDACC__
 #define EVACT_HOST_DEVICE __host__ __device__ __forceinline__
+#define EVACT_FOR_LANES
 #else
 #define EVACT_HOST_DEVICE inline
+/// GCC makes vector code of a loop with a choice in it only if it has not unrolled it first.
+#define EVACT_FOR_LANES _Pragma("GCC unroll 1")
 #endif
 
 namespace evact::kernel {
@@ -24,6 +29,30 @@ struct alignas(std::min<size_t>(16, pack_width * sizeof(T))) Pack {
   EVACT_HOST_DEVICE T& operator[](int lane) { return lanes[lane]; }
   EVACT_HOST_DEVICE const T& operator[](int lane) const { return lanes[lane]; }
 };
+
+template <class T>
+EVACT_HOST_DEVICE Pack<float> widen(const Pack<T> pack) {
+  Pack<float> result;
+  for (int lane = 0; lane < pack_width; ++lane) result[lane] = static_cast<float>(pack[lane]);
+  return result;
+}
+
+template <class T>
+EVACT_HOST_DEVICE Pack<T> narrow(const Pack<float>& pack) {
+#ifndef __CUDACC__
+  // LibTorch rounds to bf16 with a branch, which a CPU would take for one lane at a time.
+  if constexpr (sizeof(T) == 2) {
+    using Words = uint32_t __attribute__((vector_size(4 * pack_width)));
+    using Halves = uint16_t __attribute__((vector_size(2 * pack_width)));
+    Words bits;
+    std::memcpy(&bits, &pack, sizeof bits);
+    return std::bit_cast<Pack<T>>(__builtin_convertvector((bits + 0x7FFF + (bits >> 16 & 1)) >> 16, Halves));
+  }
+#endif
+  Pack<T> result;
+  for (int lane = 0; lane < pack_width; ++lane) result[lane] = pack[lane];
+  return result;
+}
 
 /// Two running sums for each channel of a pack.
 struct Sums {

@@ -18,8 +18,7 @@ void add_terms(LossStep& step) {
   step.terms["attenuated"] = step.cross_entropy(drawn.log_softmax(2).logsumexp(0) - std::log(drawn.size(0)));
 }
 
-const Loss::Registration attenuation("attenuation",
-                                     {.add_terms = add_terms, .head = Head("variance"), .noise = noise});
+const Formula::Registration attenuation("attenuation", {add_terms, noise});
 
 }  // namespace
 }  // namespace evact

@@ -40,7 +40,7 @@ void add_terms(LossStep& step) {
   step.terms["kl"] = step.objective.bayes_weight * divergence;
 }
 
-const Loss::Registration bayes("bayes", {.add_terms = add_terms, .head = Head("bayesian"), .noise = noise});
+const Formula::Registration bayes("bayes", {add_terms, noise});
 
 }  // namespace
 }  // namespace evact

@@ -29,11 +29,10 @@ void add_log_with_variance(LossStep& step) {
   });
 }
 
-const Loss::Registration logarithm("log", {.add_terms = add_log, .is_evidential = true});
-const Loss::Registration digamma("digamma", {.add_terms = add_digamma, .is_evidential = true});
-const Loss::Registration squared_error("mse", {.add_terms = add_squared_error, .is_evidential = true});
-const Loss::Registration mixture("cross_entropy",
-                                 {.add_terms = add_log_with_variance, .is_evidential = true});
+const Formula::Registration logarithm("log", {add_log});
+const Formula::Registration digamma("digamma", {add_digamma});
+const Formula::Registration squared_error("mse", {add_squared_error});
+const Formula::Registration mixture("cross_entropy", {add_log_with_variance});
 
 }  // namespace
 }  // namespace evact

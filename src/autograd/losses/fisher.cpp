@@ -15,7 +15,7 @@ void add_terms(LossStep& step) {
   });
 }
 
-const Loss::Registration fisher("fisher", {.add_terms = add_terms, .is_evidential = true});
+const Formula::Registration fisher("fisher", {add_terms});
 
 }  // namespace
 }  // namespace evact

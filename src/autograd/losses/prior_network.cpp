@@ -14,9 +14,7 @@ void add_terms(LossStep& step) {
   step.terms["divergence"] = dirichlet_divergence(target, alpha).mean();
 }
 
-const Loss::Registration prior_network("prior_network", {.add_terms = add_terms,
-                                                         .is_evidential = true,
-                                                         .needs_negatives = true});
+const Formula::Registration prior_network("prior_network", {add_terms});
 
 }  // namespace
 }  // namespace evact

@@ -27,8 +27,7 @@ void add_terms(LossStep& step) {
   step.terms["similarity"] = step.mean((rivals / own).log1p());
 }
 
-const Loss::Registration prototype("prototype",
-                                   {.add_terms = add_terms, .head = Head("prototype"), .needs_twins = true});
+const Formula::Registration prototype("prototype", {add_terms});
 
 }  // namespace
 }  // namespace evact

@@ -20,9 +20,8 @@ void as_in_dear(LossStep& step) {
       margin_weight / 2 * (step.output(output::embedding) - step.parameter(radius_name)).square().mean();
 }
 
-const Loss::Registration published("reciprocal", {.add_terms = as_published, .head = Head("reciprocal")});
-const Loss::Registration reference("reciprocal_reference",
-                                   {.add_terms = as_in_dear, .head = Head("reciprocal_reference")});
+const Formula::Registration published("reciprocal", {as_published});
+const Formula::Registration reference("reciprocal_reference", {as_in_dear});
 
 }  // namespace
 }  // namespace evact

@@ -26,7 +26,7 @@ void add_terms(LossStep& step) {
   step.terms["evidence"] = evidence_cost * (error.abs() * (2 * nu + alpha)).mean();
 }
 
-const Loss::Registration regression("regression", {.add_terms = add_terms, .head = heads::regression});
+const Formula::Registration regression("regression", {add_terms});
 
 }  // namespace
 }  // namespace evact

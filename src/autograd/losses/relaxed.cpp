@@ -14,7 +14,7 @@ void add_terms(LossStep& step) {
   });
 }
 
-const Loss::Registration relaxed("relaxed", {.add_terms = add_terms, .is_evidential = true});
+const Formula::Registration relaxed("relaxed", {add_terms});
 
 }  // namespace
 }  // namespace evact

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "../probabilities.h"
-#include "evact/autograd/algebra.h"
+#include "evact/algebra/algebra.h"
 #include "evact/core/rows.h"
 
 namespace evact {

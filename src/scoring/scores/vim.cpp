@@ -6,7 +6,7 @@
 
 #include "../layer.h"
 #include "../probabilities.h"
-#include "evact/autograd/algebra.h"
+#include "evact/algebra/algebra.h"
 #include "evact/core/rows.h"
 
 namespace evact {

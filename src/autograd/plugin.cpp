@@ -1,26 +1,37 @@
-#include "evact/autograd/algebra.h"
-
 #include <algorithm>
 
 #include <ATen/Parallel.h>
+#include <ATen/ops/linalg_cholesky.h>
 #include <ATen/ops/linalg_eigh.h>
+#include <ATen/ops/linalg_solve_triangular.h>
 
+#include "evact/autograd/libtorch.h"
 #include "interpreter.h"
+#include "runtime.h"
 
 namespace evact {
+namespace {
 
-void use_algebra_threads(int threads) { at::set_num_threads(threads); }
+template <class Object, class... Arguments>
+std::unique_ptr<Object> make(Arguments... arguments) {
+  return std::make_unique<Object>(std::forward<Arguments>(arguments)...);
+}
 
-Tensor row_products(const Tensor& a, const Tensor& b) { return to_host(borrow(a).mm(borrow(b).t())); }
+void use_threads(int threads) { prepare_libtorch(threads); }
 
-Tensor cross_products(const Tensor& a, const Tensor& b) { return to_host(borrow(a).t().mm(borrow(b))); }
+Tensor cholesky(const Tensor& matrix) { return to_host(at::linalg_cholesky(borrow(matrix))); }
+
+Tensor divide(const Tensor& rows, const Tensor& lower, bool transposed) {
+  return to_host(at::linalg_solve_triangular(transposed ? borrow(lower).t() : borrow(lower), borrow(rows),
+                                             /*upper=*/transposed, /*left=*/false));
+}
 
 Tensor least_squares(const Tensor& matrix, const Tensor& vector) {
   return to_host(
       borrow(matrix).to(at::kDouble).pinverse(1e-6).mv(borrow(vector).to(at::kDouble)).unsqueeze(0));
 }
 
-Axes principal_axes(const Tensor& rows) {
+std::pair<Tensor, Tensor> principal_axes(const Tensor& rows) {
   // Less than this share of the widest spread is the rounding of float32.
   constexpr double least_share = 1e-10;
   const at::Tensor x = borrow(rows).to(at::kDouble);
@@ -32,5 +43,10 @@ Axes principal_axes(const Tensor& rows) {
   const at::Tensor leading = vectors.flip(1).narrow(1, 0, count).t();
   return {to_host(is_wide ? leading.mm(x).div(squares.sqrt().unsqueeze(1)) : leading), to_host(squares)};
 }
+
+}  // namespace
+
+extern "C" const LibTorch evact_plugin{make<Trainer>, make<Attributor>, make_autograd_runner, use_threads,
+                                       cholesky,      divide,           least_squares,        principal_axes};
 
 }  // namespace evact
