@@ -80,11 +80,9 @@ evact_module(engine USES graph
   LIBRARIES DNNL::dnnl OpenMP::OpenMP_CXX
   SOURCES arena.cpp attention.cpp bytes.cpp convolution.cpp engine.cpp fusion.cpp int8.cpp kernels.cpp lowering.cpp
           packed_weights.cpp plan.cpp program.cpp sliding.cpp task_product.cpp winograd.cpp)
-# Their loops must be vectorised, those with comparisons too.
 set_source_files_properties(
-  autograd/fused_batch_norm.cpp autograd/fused_max_pool.cpp core/tensor.cpp engine/attention.cpp engine/bytes.cpp
-  engine/int8.cpp engine/kernels.cpp engine/winograd.cpp graph/passes.cpp
-  PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+  engine/attention.cpp engine/bytes.cpp engine/int8.cpp engine/kernels.cpp engine/winograd.cpp
+  PROPERTIES COMPILE_OPTIONS "${vectorising}")
 
 evact_plugin(libtorch autograd/plugin.cpp evact_autograd libtorch)
 

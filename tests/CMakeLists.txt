@@ -10,6 +10,7 @@ target_sources(evact-tests PRIVATE
   cli/default_test.cpp
   cli/loop_test.cpp
   cli/methods_test.cpp
+  cli/precision_test.cpp
   cli/stream_test.cpp
   cli/training_test.cpp
   core/core_test.cpp
@@ -18,6 +19,7 @@ target_sources(evact-tests PRIVATE
   data/loader_test.cpp
   discovery/cluster_test.cpp
   engine/engine_test.cpp
+  engine/fast_paths_test.cpp
   engine/sliding_test.cpp
   engine/vit_test.cpp
   explanation/trace_test.cpp
@@ -36,6 +38,6 @@ target_sources(evact-tests PRIVATE
   weights/fetch_test.cpp
   weights/formats_test.cpp)
 target_link_libraries(evact-tests PRIVATE evact_comparison evact_discovery evact_explanation evact_live
-                                          opencv_core opencv_imgcodecs opencv_imgproc)
+                                          DNNL::dnnl opencv_core opencv_imgcodecs opencv_imgproc)
 target_compile_definitions(evact-tests PRIVATE EVACT_PROGRAM="$<TARGET_FILE:evact>")
 add_dependencies(evact-tests evact)

@@ -78,9 +78,8 @@ Teaching plan_teaching(const Live& live) {
   if (teaching.enrolls) command.push_back(fs::absolute(live.model));
   if (!live.config.name.empty()) command.push_back("--config=" + live.config.name);
   for (const std::string& setting : live.config.settings) command.push_back("--set=" + setting);
-  command.insert(command.end(),
-                 {"--out=" + live.out.string(), "--overwrite", "--threads=1",
-                  "--precision=" + (live.compute.precision == "int8" ? "auto" : live.compute.precision)});
+  command.insert(command.end(), {"--out=" + live.out.string(), "--overwrite", "--threads=1",
+                                 "--precision=" + live.compute.precision});
   return teaching;
 }
 
@@ -109,8 +108,10 @@ void Live::run() const {
   if (!model.empty()) loaded = load_classifier(model);
   request.config = loaded ? loaded->config : config.resolve();
   validate(request.config);
-  request.compute =
-      compute.resolve(loaded ? loaded->best_precision() : fastest_precision(request.config.allow_bf16));
+  // What is learned on the way need not have an int8 form.
+  if (!out.empty()) compute.precision_for_learning();
+  request.compute = compute.resolve(loaded ? loaded->best_precision(out.empty())
+                                           : fastest_precision(request.config.allow_bf16));
   // A network's threads wait for each other, so any other work on their cores would multiply the delay.
   if (compute.threads == 0) request.compute.threads = std::max(1, request.compute.threads - 1);
   if (loaded && !out.empty() && loaded->examples.empty())

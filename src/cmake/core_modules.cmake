@@ -21,6 +21,10 @@ evact_module(autograd USES models
   SOURCES attribution.cpp debiasing.cpp dirichlet.cpp draws.cpp executor.cpp fused_batch_norm.cpp fused_max_pool.cpp
           interpreter.cpp losses.cpp optimiser.cpp runner.cpp runtime.cpp spectral_norm.cpp trainer.cpp unfold.cpp)
 evact_choices(autograd losses libtorch)
+# For loops that must be vectorised, those with comparisons too.
+set(vectorising -O3 -fno-trapping-math)
+set_source_files_properties(autograd/fused_batch_norm.cpp autograd/fused_max_pool.cpp core/tensor.cpp graph/passes.cpp
+  PROPERTIES COMPILE_OPTIONS "${vectorising}")
 if(EVACT_CUDA)
   evact_extend(autograd
     LIBRARIES libtorch_cuda

@@ -32,6 +32,9 @@ inline std::string range_name(const std::string& layer) { return int8_prefix + l
 /// The largest size of a rounded weight.
 inline const std::string weight_limit_name = int8_prefix + "weight_limit";
 
+/// Present if the rest of the network was tried in bf16, and so may run in it.
+inline const std::string with_bf16_name = int8_prefix + "with_bf16";
+
 /// Null for a node that is no convolution or linear layer.
 const std::string* layer_name(const Node& node);
 /// Whether it is a stem, which slides over the colours of a clip.

@@ -13,13 +13,13 @@ using dnnl::memory;
 /// that a window sees, and the columns that it steps over, become channels, and the padding is written out.
 class Stacking {
  public:
-  explicit Stacking(const Convolution& layer) : window_(layer.conv.window), input_(shape_of(layer.input)) {
+  explicit Stacking(const FusedLayer& layer) : window_(layer.conv.window), input_(shape_of(layer.input)) {
     const Shape output = shape_of(layer.output);
     stacked_ = {1, columns() * cell(), output[2], input_[3] + 2 * window_.padding[1],
                 output[4] + window().kernel[2] - 1};
   }
 
-  static bool suits(const Convolution& layer) {
+  static bool suits(const FusedLayer& layer) {
     return type_of(layer.input) != Type::f32 && is_thin(layer.conv, shape_of(layer.input)[1]);
   }
 
@@ -44,7 +44,7 @@ class Stacking {
     return kernel;
   }
 
-  memory append(const Convolution& layer, Plan& plan) const {
+  memory append(const FusedLayer& layer, Plan& plan) const {
     const memory from = layer.input;
     const memory to = plan.reserve(channels_last(stacked_, type_of(from)));
     const auto element = static_cast<int64_t>(memory::data_type_size(type_of(from)));
@@ -90,7 +90,7 @@ class Stacking {
 /// One primitive that computes a layer, with its sum, its activation and its codings.
 class Direct {
  public:
-  Direct(const Convolution& layer, PackedWeights& weights, Plan& plan)
+  Direct(const FusedLayer& layer, PackedWeights& weights, Plan& plan)
       : layer_(layer), weights_(weights), plan_(plan) {}
 
   void as_convolution() {
@@ -170,14 +170,14 @@ class Direct {
     plan_.append(description, std::move(arguments));
   }
 
-  const Convolution& layer_;
+  const FusedLayer& layer_;
   PackedWeights& weights_;
   Plan& plan_;
 };
 
 }  // namespace
 
-void append_convolution(const Convolution& layer, PackedWeights& weights, Plan& plan) {
+void append_convolution(const FusedLayer& layer, PackedWeights& weights, Plan& plan) {
   if (suits_winograd(layer)) return append_winograd(layer, weights, plan);
   const auto& [kernel, stride, padding] = layer.conv.window;
   constexpr Extent one{1, 1, 1};

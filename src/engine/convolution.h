@@ -9,7 +9,7 @@
 namespace evact {
 
 /// A convolution with all that is fused into it.
-struct Convolution {
+struct FusedLayer {
   op::Conv conv;
   /// See op::Linear.
   std::string suffix;
@@ -27,6 +27,6 @@ struct Convolution {
 };
 
 /// By the fastest method for its shape.
-void append_convolution(const Convolution& layer, PackedWeights& weights, Plan& plan);
+void append_convolution(const FusedLayer& layer, PackedWeights& weights, Plan& plan);
 
 }  // namespace evact

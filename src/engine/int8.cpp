@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "evact/core/dispatch.h"
+#include "evact/engine/engine.h"
 #include "program.h"
 
 namespace evact {
@@ -21,6 +22,12 @@ bool suits_bytes(const Graph& graph, const Node& node, bool reads_rectified) {
   if (graph.channels(input) == Graph::input_channels && !reads_rectified)
     return input == Graph::input && is_thin(*conv, Graph::input_channels);
   return conv->groups == 1 && (reads_rectified || conv->window.padding == Extent{});
+}
+
+/// What a layer's uses, and its counterparts in an ensemble, have in common.
+std::string shared_name(const std::string& layer) {
+  const size_t first = layer.starts_with("member") ? layer.find('.') : 0;
+  return layer.substr(first, layer.find('#') - first);
 }
 
 /// `sums` starts at zero.
@@ -48,8 +55,7 @@ Int8Ranges::Int8Ranges(const Graph& graph, const Weights& weights, int threads) 
     if (name == nullptr || !suits_bytes(prepared, node, rectified[node.inputs.front()])) continue;
     prepared.outputs[range_name(*name)] = node.inputs.front();
     ranges_[range_name(*name)] = Tensor({range_rows, prepared.channels(node.inputs.front())}, 0);
-    depths_[range_name(*name)] =
-        places.emplace(name->substr(0, name->find('#')), places.size()).first->second;
+    depths_[range_name(*name)] = places.emplace(shared_name(*name), places.size()).first->second;
   }
   for (auto& [name, depth] : depths_) depth /= static_cast<double>(places.size());
   program_ = std::make_unique<Program>(std::move(network), Precision::fp32);
@@ -75,6 +81,7 @@ void Int8Ranges::observe(const Tensor& clip) {
 
 Weights Int8Ranges::weights(double float_share) const {
   Weights kept{{weight_limit_name, Tensor({1}, weight_limit())}};
+  if (cpu_has_bf16()) kept[with_bf16_name] = Tensor({1}, 1);
   for (const auto& [name, range] : ranges_) {
     if (depths_.at(name) >= float_share) kept[name] = range.clone();
   }

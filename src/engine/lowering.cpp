@@ -109,7 +109,7 @@ struct Lowering {
   /// `type` is that of its input, unless the layer is in int8.
   memory convolve(const op::Conv& conv, Type type, const std::string& suffix = "") const {
     const bool reads_bytes = bytes.layers.contains(step.node);
-    Convolution layer{conv, suffix, source_as(reads_bytes ? Type::u8 : type)};
+    FusedLayer layer{conv, suffix, source_as(reads_bytes ? Type::u8 : type)};
     if (reads_bytes) layer.input_coding = &bytes.codings.at(node.inputs.front());
     if (step.activation) layer.activation = activation_of(graph.nodes[*step.activation].op);
     if (gives_bytes && layer.activation == algorithm::eltwise_gelu_erf) {

@@ -54,13 +54,21 @@ void Plan::append_tasks(std::vector<memory> used, int64_t count, const std::vect
     }
   }
   append(used, [=, task = std::move(task)] {
-#pragma omp parallel num_threads(scratch.size())
-    {
-      std::vector<std::byte*> addresses;
-      for (const memory& each : scratch[omp_get_thread_num()]) addresses.push_back(address_of(each));
-#pragma omp for schedule(dynamic) nowait
-      for (int64_t number = 0; number < count; ++number) task(number, addresses);
+    std::vector<std::vector<std::byte*>> addresses(scratch.size());
+    for (size_t thread = 0; thread < scratch.size(); ++thread) {
+      for (const memory& each : scratch[thread]) addresses[thread].push_back(address_of(each));
     }
+    std::exception_ptr failure;  // none may leave a parallel region
+#pragma omp parallel for schedule(dynamic) num_threads(scratch.size())
+    for (int64_t number = 0; number < count; ++number) {
+      try {
+        task(number, addresses[omp_get_thread_num()]);
+      } catch (...) {
+#pragma omp critical
+        failure = std::current_exception();
+      }
+    }
+    if (failure) std::rethrow_exception(failure);
   });
 }
 

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
-#include <omp.h>
-
 #include "evact/core/error.h"
 #include "evact/engine/engine.h"
 #include "evact/engine/int8.h"
 #include "evact/graph/runner.h"
+#include "thread_limit.h"
 
 namespace evact {
 namespace {
@@ -25,21 +24,20 @@ InferenceGraph prepare_for_engine(const Graph& graph, Weights weights, Precision
 }
 
 Program::Program(InferenceGraph network, Precision precision)
-    : graph_(std::move(network.graph)),
-      float_type_(precision != Precision::fp32 && cpu_has_bf16() ? Type::bf16 : Type::f32) {
+    : graph_(std::move(network.graph)), float_type_(precision == Precision::bf16 ? Type::bf16 : Type::f32) {
   if (precision == Precision::bf16 && !cpu_has_bf16())
     throw Error("this CPU has no bf16 instructions; use --precision fp32");
   if (precision == Precision::int8) {
     if (!can_run_in_int8(network.weights))
       throw Error("the model has no int8 form for this CPU; make one here with 'evact quantize'");
     bytes_ = lay_out_bytes(graph_, network.weights);
+    if (network.weights.contains(with_bf16_name) && cpu_has_bf16()) float_type_ = Type::bf16;
   }
   weights_ = PackedWeights(std::move(network.weights));
 }
 
 Weights Program::run(const std::vector<Input>& inputs, int threads) {
-  // oneDNN reads the calling thread's setting, both when it plans and when it runs.
-  omp_set_num_threads(threads);
+  const ThreadLimit limit(threads);
   std::vector<Shape> shapes;
   std::vector<float*> addresses;
   for (const auto& [shape, data] : inputs) {

@@ -1,6 +1,6 @@
 #include "task_product.h"
 
-#include <omp.h>
+#include "thread_limit.h"
 
 namespace evact {
 
@@ -8,11 +8,10 @@ using dnnl::memory;
 
 TaskProduct::TaskProduct(const memory::desc& left, const memory::desc& right, const memory::desc& result)
     : left_(left), result_(result) {
-  const int threads = omp_get_max_threads();
-  omp_set_num_threads(1);
+  const ThreadLimit limit(1);
   const dnnl::matmul::primitive_desc description(cpu_engine(), left, right, result, attributes());
   product_ = dnnl::matmul(description);
-  omp_set_num_threads(threads);
+
   right_ = description.weights_desc();
   scratch_ = description.scratchpad_desc();
 }

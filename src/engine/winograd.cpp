@@ -76,7 +76,7 @@ int64_t groups_of(int64_t size, int64_t count) { return (count + size - 1) / siz
 /// A layer's positions as images that are cut into tiles. For a kernel in time there is one image, whose rows
 /// are the frames, and a tile is one column wide.
 struct Tiling {
-  explicit Tiling(const Convolution& layer) : is_spatial(layer.conv.window.kernel == in_space) {
+  explicit Tiling(const FusedLayer& layer) : is_spatial(layer.conv.window.kernel == in_space) {
     const Shape shape = shape_of(layer.input);
     channels_in = shape[1];
     channels_out = layer.conv.channels;
@@ -176,7 +176,7 @@ struct TileTransforms {
 
 }  // namespace
 
-bool may_suit_winograd(const Convolution& layer) {
+bool may_suit_winograd(const FusedLayer& layer) {
   constexpr int64_t fewest_channels = 32;
   constexpr int64_t most_outputs = 256;  // beyond this, the larger weights take longer to read than is saved
   const auto& [kernel, stride, padding] = layer.conv.window;
@@ -188,7 +188,7 @@ bool may_suit_winograd(const Convolution& layer) {
          layer.conv.channels <= most_outputs;
 }
 
-bool suits_winograd(const Convolution& layer) {
+bool suits_winograd(const FusedLayer& layer) {
   if (!may_suit_winograd(layer)) return false;
 
   const Tiling tiling(layer);
@@ -197,7 +197,7 @@ bool suits_winograd(const Convolution& layer) {
   return tiling.tiles() >= most_tiles && 10 * tiling.tiles() * tiling.tile_points() <= 6 * direct;
 }
 
-void append_winograd(const Convolution& layer, PackedWeights& weights, Plan& plan) {
+void append_winograd(const FusedLayer& layer, PackedWeights& weights, Plan& plan) {
   const Tiling tiling(layer);
   const int64_t threads = omp_get_max_threads();
   const int64_t tasks = groups_of(threads * most_tiles, tiling.tiles()) * threads;

@@ -8,9 +8,9 @@
 namespace evact {
 
 /// At some size of input.
-bool may_suit_winograd(const Convolution& layer);
+bool may_suit_winograd(const FusedLayer& layer);
 /// Whether it is faster than the direct method at this size.
-bool suits_winograd(const Convolution& layer);
-void append_winograd(const Convolution& layer, PackedWeights& weights, Plan& plan);
+bool suits_winograd(const FusedLayer& layer);
+void append_winograd(const FusedLayer& layer, PackedWeights& weights, Plan& plan);
 
 }  // namespace evact

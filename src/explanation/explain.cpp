@@ -78,11 +78,11 @@ int explain(const Model& model, const ExplainRequest& request) {
   const int label = request.label.value_or(opinion.best());
   // An imported model has no threshold yet, and can still show its evidence.
   const bool decides = !model.thresholds.empty();
-  const Precision precision = request.compute.precision;
-  const bool unknown = decides && model.threshold(precision).rejects(opinion);
-  const EvidenceTrace trace = trace_evidence(
-      model, loader, video, label, size.aspectRatio(),
-      decides ? &model.threshold(precision, config.input.clip_seconds()) : nullptr, request.compute.threads);
+  const bool unknown = decides && model.threshold(request.compute.precision).rejects(opinion);
+  const EvidenceTrace trace =
+      trace_evidence(model, loader, video, label, size.aspectRatio(),
+                     decides ? &model.threshold(Precision::fp32, config.input.clip_seconds()) : nullptr,
+                     request.compute.threads);
 
   const cv::Mat panel =
       draw_panel(trace, width, describe_decision(opinion, model.classes, unknown), model.classes[label]);

@@ -55,7 +55,8 @@ EnrollResult enroll(Model& model, Dataset data, Dataset negatives, const Compute
   collector.add(data, Example::both);
   collector.add_negatives(negatives, Example::both);
   std::ranges::copy(collector.unreadable(), std::back_inserter(result.unreadable));
-  if (!model.config.network.refits_head() && model.agreements.contains(Precision::int8)) {
+  const bool gets_another_head = !model.config.network.refits_head();
+  if (gets_another_head && model.agreements.contains(Precision::int8)) {
     note("The model gets another head, with which int8 has not been tried; 'evact quantize' adds it again");
     remove_int8(model);
   }
@@ -64,6 +65,7 @@ EnrollResult enroll(Model& model, Dataset data, Dataset negatives, const Compute
     warn("a model keeps no shuffled clips, so its head is trained again without them");
   result.held_out = refit_head(model, compute.threads, data.source);
   check_threshold(model.thresholds.front());
+  if (gets_another_head) try_bf16(model, data.videos.empty() ? negatives : data, loader, compute.threads);
   thin_out_examples(model);
   return result;
 }

@@ -1,6 +1,7 @@
 // The losses of the methods besides DEAR, and what they ask of the trainer.
 
 #include <cmath>
+#include <ranges>
 
 #include <ATen/ops/conv3d.h>
 #include <ATen/ops/eye.h>
@@ -16,6 +17,10 @@ namespace evact::test {
 namespace {
 
 using nlohmann::json;
+
+TEST(Losses, EachKindHasItsArithmetic) {
+  EXPECT_TRUE(std::ranges::equal(std::views::keys(Loss::all()), std::views::keys(Formula::all())));
+}
 
 Objective only(const char* loss, Dirichlet dirichlet = {}) {
   return {dirichlet, Loss(loss), false, Euc::none};

@@ -83,5 +83,13 @@ TEST(PairedDraws, SeldomTellEqualMethodsApartAndFindASmallAdvantage) {
   EXPECT_GE(count_wins(0.4), 85);
 }
 
+TEST(RankCorrelation, GivesTiesTheirMeanRank) {
+  // Ranks 1, 2.5, 2.5, 4 against 1, 3, 2, 4.
+  EXPECT_NEAR(rank_correlation({0.1, 5, 5, 70}, {1, 3, 2, 4}), 3 / std::sqrt(10), 1e-12);
+  EXPECT_EQ(rank_correlation({1, 2, 3}, {9, 4, 1}), -1);
+  EXPECT_EQ(rank_correlation({1, 1}, {2, 2}), 1);
+  EXPECT_EQ(rank_correlation({1, 1}, {2, 3}), 0);
+}
+
 }  // namespace
 }  // namespace evact::test

@@ -37,10 +37,11 @@ TEST_F(Cache, ADamagedEntryIsAMiss) {
 }
 
 TEST_F(Cache, IsKeyedByContentWeightsAndPreprocessing) {
-  ASSERT_THAT(train("--out cold"), succeeded());
+  const std::string without_trial = " --set allow_bf16=false ";
+  ASSERT_THAT(train("--out cold" + without_trial), succeeded());
   ASSERT_EQ(entries(), 16);
   fs::rename("data", "moved");
-  ASSERT_THAT(train("--out warm", "moved"), succeeded());
+  ASSERT_THAT(train("--out warm" + without_trial, "moved"), succeeded());
   EXPECT_EQ(entries(), 16);
   EXPECT_TRUE(bytes_of_file("cold/model.safetensors") == bytes_of_file("warm/model.safetensors"));
 
@@ -48,7 +49,7 @@ TEST_F(Cache, IsKeyedByContentWeightsAndPreprocessing) {
   int expected = 17;
   for (const std::string change :
        {"", "--seed 1", "--set input.frame_rate=4", "--set views.open_set.size=56"}) {
-    ASSERT_THAT(train("--out other --overwrite " + change, "moved"), succeeded());
+    ASSERT_THAT(train("--out other --overwrite" + (without_trial + change), "moved"), succeeded());
     EXPECT_EQ(entries(), expected) << change;
     expected += 16;
   }

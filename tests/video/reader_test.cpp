@@ -32,6 +32,16 @@ void expect_random_access_equals_sequential(const fs::path& path, int reads) {
     const int number = read == 0 ? fast.frames() - 1 : random.below(fast.frames());
     ASSERT_EQ(difference(reader.frame(number), frames[number]), 0) << "frame " << number;
   }
+
+  // The same when it may skip the others, and when it is then asked for one of those.
+  for (const int stride : {2, 5}) {
+    std::vector<int> wanted;
+    for (int number = stride / 2; number < fast.frames(); number += stride) wanted.push_back(number);
+    VideoReader sparing(path, fast, wanted, stride == 2 ? 1 : 2);
+    wanted.push_back(std::min(3, fast.frames() - 1));
+    for (const int number : wanted)
+      ASSERT_EQ(difference(sparing.frame(number), frames[number]), 0) << "frame " << number;
+  }
 }
 
 TEST_F(Videos, EveryFrameIsFoundInEveryCodecAndContainer) {
