@@ -15,9 +15,9 @@ import torch
 
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # without it, they report nothing to Intel
 
-import nncf
-import onnxruntime
-import openvino
+import nncf  # noqa: E402
+import onnxruntime  # noqa: E402
+import openvino  # noqa: E402
 
 Runner = Callable[[torch.Tensor], torch.Tensor]
 Shape = tuple[int, ...]

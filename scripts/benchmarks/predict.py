@@ -5,7 +5,7 @@ Usage: predict.py torch|openvino default|i3d WEIGHTS VIDEO...
 
 import math
 import sys
-from typing import Any
+from collections.abc import Callable
 
 import decord
 import numpy as np
@@ -38,7 +38,7 @@ def load_views(network: str, video: str) -> list[np.ndarray]:
     return [normalised(clip) for clip in np.split(reader.get_batch(numbers).asnumpy(), count)]
 
 
-def in_torch(weights: str) -> Any:
+def in_torch(weights: str) -> Callable[[np.ndarray], np.ndarray]:
     import torch
 
     module = torch.load(weights, weights_only=False, mmap=True)
@@ -47,7 +47,7 @@ def in_torch(weights: str) -> Any:
     return lambda clip: module(torch.from_numpy(clip).to(dtype, memory_format=torch.channels_last_3d)).float().numpy()
 
 
-def in_openvino(weights: str) -> Any:
+def in_openvino(weights: str) -> Callable[[np.ndarray], np.ndarray]:
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
     import openvino
 

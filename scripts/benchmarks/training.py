@@ -1,7 +1,6 @@
 """One training step of I3D, and the time that it takes to learn a data set, against PyTorch."""
 
 import csv
-import os
 import random
 import re
 import time
@@ -11,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torchcodec.decoders import VideoDecoder
 from torchvision.transforms import v2
 
@@ -60,7 +59,7 @@ def benchmark_step(setting: Setting) -> None:
     def peer(step: Step) -> Contestant:
         for _ in range(2):
             step(clips, labels)
-        return lambda: milliseconds(lambda: [step(clips, labels) for _ in range(STEPS)]) / STEPS
+        return lambda: sum(milliseconds(partial(step, clips, labels)) for _ in range(STEPS)) / STEPS
 
     contestants = {"evact": ours}
     for name, prepare in {"PyTorch, eager": lambda module: module, "torch.compile": torch.compile}.items():
@@ -148,8 +147,6 @@ def time_pytorch(data: Path, run: Path, folder: Path) -> float:
     seconds = time.perf_counter() - start
     if accuracy < TARGET:
         print(f"PyTorch was stopped short of {TARGET}%, so its time is a lower bound")
-    if kept := os.environ.get("KEEP_I3D"):
-        save_file({name: value.contiguous() for name, value in module.state_dict().items()}, kept)
     return seconds
 
 

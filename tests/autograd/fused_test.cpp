@@ -156,8 +156,7 @@ TEST_P(Fused, NetworksTrainAsWithoutFusion) {
         least = std::min(least, relative_error(tensor, plain.at(name)));
       }
     }
-    for (const auto& [name, error] : least_errors)
-      EXPECT_LT(error, 0.02) << name;
+    for (const auto& [name, error] : least_errors) EXPECT_LT(error, 0.02) << name;
   }
 }
 
