@@ -228,7 +228,7 @@ Int8Layer round_layer(const Int8Layer& exact, const Tensor& range, float limit, 
   for (size_t c = 0; c < input.levels.size(); ++c) {
     steps.insert(steps.end(), taps, 1 / input.levels[c]);
     zeros.insert(zeros.end(), taps, input.zero[c]);
-    usual.insert(usual.end(), taps, range.row(mean_row_of_range)[c] * input.levels[c]);
+    usual.insert(usual.end(), taps, range.row(average_row)[c] * input.levels[c]);
   }
   Int8Layer layer{Tensor(exact.kernel.shape()), exact.bias.clone(), Tensor({filters})};
 #pragma omp parallel for

@@ -27,7 +27,7 @@ struct ByteLayout {
 ByteLayout lay_out_bytes(const Graph& graph, const Weights& weights);
 
 /// The rows of a range, each of which has an entry for every channel that the layer reads.
-enum RangeRow { lowest_row, highest_row, mean_row_of_range, range_rows };
+enum RangeRow { lowest_row, highest_row, average_row, range_rows };
 inline std::string range_name(const std::string& layer) { return int8_prefix + layer; }
 /// The largest size of a rounded weight.
 inline const std::string weight_limit_name = int8_prefix + "weight_limit";
@@ -54,7 +54,8 @@ struct Int8Layer {
 Int8Layer round_layer(const Int8Layer& exact, const Tensor& range, float limit, const Coding& input,
                       const Coding* output);
 
-/// `from` has `count` elements in fp32, or else in bf16, and starts at the first channel of `coding`.
+/// `from` has `count` elements in fp32, or else in bf16, and starts at the first channel of `coding`. GELU,
+/// if it is asked for, comes first.
 void encode_bytes(const void* from, bool is_fp32, bool applies_gelu, int64_t count, const Coding& coding,
                   uint8_t* to);
 

@@ -74,7 +74,7 @@ void Int8Ranges::observe(const Tensor& clip) {
     measure(value.values(), channels, range.row(lowest_row).data(), range.row(highest_row).data(),
             sums.data());
     const double share = static_cast<double>(channels) / static_cast<double>(value.size());
-    for (size_t c = 0; float& mean : range.row(mean_row_of_range))
+    for (size_t c = 0; float& mean : range.row(average_row))
       mean += static_cast<float>((sums[c++] * share - mean) / clips_);
   }
 }

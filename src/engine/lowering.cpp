@@ -48,7 +48,7 @@ class Values {
   memory& operator[](Value value) { return made_[value]; }
 
   memory as(Value value, Type type) {
-    const memory from = made_.at(value);
+    const memory& from = made_.at(value);
     if (type_of(from) == type) return from;
     memory& to = converted_[{value, type}];
     if (to) return to;

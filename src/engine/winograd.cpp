@@ -156,7 +156,7 @@ struct TileTransforms {
 
   void back(int64_t tile, float* from, int64_t pitch, float* output, float* half) const {
     const int64_t channels = tiling.channels_out;
-    // The second half leaves the last rows of `half` alone, so what lies outside can go there.
+    // The second pass reads only the first four rows of `half`, so what lies outside can go to the fifth.
     const auto place = tiling.places(tile, output, channels, half + outputs * points * channels);
     if (!tiling.is_spatial) {
       return transform_output(line([&](int y) { return from + y * pitch; }),
