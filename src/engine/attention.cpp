@@ -65,7 +65,7 @@ memory append_attention(const memory& queries, const memory& keys, const memory&
   const int64_t channels = shape[1];
   const int64_t tokens = shape[4];
   const int64_t depth = channels / heads;
-  const int64_t pitch = (tokens + lanes - 1) / lanes * lanes;
+  const int64_t pitch = groups_of(lanes, tokens) * lanes;
   const Type type = type_of(queries);
   const auto element_bytes = static_cast<int64_t>(memory::data_type_size(type));
 

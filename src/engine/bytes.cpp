@@ -160,7 +160,7 @@ EVACT_FOR_EACH_CPU float round_filter(std::span<const float> exact, const float*
   return 1 / factor;
 }
 
-/// Within 0.0003 of GELU, which is far less than a byte's step, at a quarter of the cost of oneDNN's.
+/// Within 0.0003 of GELU, which is far less than a byte's step, and much cheaper than oneDNN's.
 inline float coarse_gelu(float x) {
   const float near = x < -4 ? -4 : (x > 4 ? 4 : x);
   const float s = near * near;
@@ -207,10 +207,7 @@ ByteLayout lay_out_bytes(const Graph& graph, const Weights& weights) {
     if (is_made_as_bytes && step.residual) {
       coding = layout.codings.at(*step.residual);
     } else if (is_made_as_bytes && moves_values(node.op)) {
-      for (const Value part : node.inputs) {
-        std::ranges::copy(layout.codings.at(part).levels, std::back_inserter(coding.levels));
-        std::ranges::copy(layout.codings.at(part).zero, std::back_inserter(coding.zero));
-      }
+      for (const Value part : node.inputs) coding.append(layout.codings.at(part));
     } else {
       coding = choose_coding(finder.demands.at(step.result));
     }

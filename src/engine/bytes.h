@@ -12,6 +12,12 @@ namespace evact {
 struct Coding {
   std::vector<float> levels;
   std::vector<float> zero;
+
+  /// Adds the channels of another.
+  void append(const Coding& more) {
+    levels.insert(levels.end(), more.levels.begin(), more.levels.end());
+    zero.insert(zero.end(), more.zero.begin(), more.zero.end());
+  }
 };
 
 struct ByteLayout {

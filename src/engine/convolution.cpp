@@ -24,8 +24,7 @@ class Stacking {
   }
 
   Window window() const {
-    return {{1, window_.kernel[1], (window_.kernel[2] + columns() - 1) / columns()},
-            {1, window_.stride[1], 1}};
+    return {{1, window_.kernel[1], groups_of(columns(), window_.kernel[2])}, {1, window_.stride[1], 1}};
   }
 
   Tensor stack_kernel(const Tensor& plain) const {
@@ -80,7 +79,7 @@ class Stacking {
 
   int64_t columns() const { return window_.stride[2]; }
   /// The channels that one column takes.
-  int64_t cell() const { return (window_.kernel[0] * input_[1] + 3) / 4 * 4; }
+  int64_t cell() const { return groups_of(4, window_.kernel[0] * input_[1]) * 4; }
 
   Window window_;
   Shape input_;
@@ -111,12 +110,8 @@ class Direct {
 
   /// Unlike a convolution, it takes its weights in the layout that an earlier plan has given them.
   void as_product() {
-    const auto rows = [&](const memory& value) {
-      const Shape shape = shape_of(value);
-      return plan_.view(value, {{element_count(shape) / shape[1], shape[1]}, type_of(value), Layout::ab});
-    };
-    const memory input = rows(layer_.input);
-    const memory output = rows(layer_.output);
+    const memory input = plan_.rows(layer_.input);
+    const memory output = plan_.rows(layer_.output);
     const Shape row{1, layer_.conv.channels};
     const memory::desc kernel =
         weights_.layout(layer_.kernel_name(), {{shape_of(input)[1], row[1]}, kernel_type(), Layout::any});

@@ -26,14 +26,11 @@ void append_encoding(const memory& from, const memory& to, const Coding& once, b
   // Repeated, so that a few channels too fill whole vectors.
   constexpr int repeats = 64;
   Coding coding = once;
-  for (int i = 1; i < repeats && once.zero.size() < repeats; ++i) {
-    std::ranges::copy(once.levels, std::back_inserter(coding.levels));
-    std::ranges::copy(once.zero, std::back_inserter(coding.zero));
-  }
+  for (int i = 1; i < repeats && once.zero.size() < repeats; ++i) coding.append(once);
   const int64_t count = element_count(shape_of(from));
   const int64_t piece = repeats * std::ssize(coding.zero);
   const size_t element_bytes = memory::data_type_size(type_of(from));
-  plan.append_tasks({from, to}, (count + piece - 1) / piece, {}, [=](int64_t task, auto /*scratch*/) {
+  plan.append_tasks({from, to}, groups_of(piece, count), {}, [=](int64_t task, auto /*scratch*/) {
     const int64_t first = task * piece;
     encode_bytes(address_of(from) + first * element_bytes, element_bytes == sizeof(float), applies_gelu,
                  std::min(piece, count - first), coding, address_of<uint8_t>(to) + first);
@@ -216,11 +213,8 @@ struct Lowering {
   // rest.
   memory operator()(const op::LayerNorm& norm) const {
     const memory destination = result(compute_type);
-    const auto rows = [&](const memory& value) {
-      return plan.view(value, {{shape[2] * shape[3] * shape[4], shape[1]}, type_of(value), Layout::ab});
-    };
-    const memory from = rows(source());
-    const memory to = rows(destination);
+    const memory from = plan.rows(source());
+    const memory to = plan.rows(destination);
     plan.append(
         dnnl::layer_normalization_forward::primitive_desc(
             engine, inference, from.get_desc(), to.get_desc(), static_cast<float>(op::LayerNorm::epsilon),

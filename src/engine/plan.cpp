@@ -18,12 +18,14 @@ memory Plan::reserve(const memory::desc& description) {
   return result;
 }
 
-memory Plan::view(const memory& original, const memory::desc& description) {
-  const memory result(description, cpu_engine(), DNNL_MEMORY_NONE);
-  if (const auto found = reserved_.find(original.get()); found != reserved_.end()) {
+memory Plan::rows(const memory& value) {
+  const Shape shape = shape_of(value);
+  const memory result({{element_count(shape) / shape[1], shape[1]}, type_of(value), Layout::ab}, cpu_engine(),
+                      DNNL_MEMORY_NONE);
+  if (const auto found = reserved_.find(value.get()); found != reserved_.end()) {
     reserved_[result.get()] = {result, found->second.second};
   } else {
-    input_views_.emplace_back(result, original);
+    input_views_.emplace_back(result, value);
   }
   return result;
 }

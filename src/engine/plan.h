@@ -20,8 +20,8 @@ class Plan {
   dnnl::memory add_input(const dnnl::memory::desc& description);
   /// Memory that gets its address from the arena.
   dnnl::memory reserve(const dnnl::memory::desc& description);
-  /// The bytes of reserved memory, or of an input, under another description.
-  dnnl::memory view(const dnnl::memory& original, const dnnl::memory::desc& description);
+  /// Reserved memory, or an input, as a matrix with a row for each position.
+  dnnl::memory rows(const dnnl::memory& value);
   /// Appends a primitive, and returns its destination.
   dnnl::memory append(const dnnl::primitive_desc_base& description, Arguments arguments);
   /// Appends a step of our own, which reads and writes only `used`.
@@ -51,6 +51,9 @@ class Plan {
   std::map<dnnl_memory_t, std::pair<dnnl::memory, size_t>> reserved_;
   size_t arena_bytes_ = 0;
 };
+
+/// How many groups of `size` hold `count` things.
+inline int64_t groups_of(int64_t size, int64_t count) { return (count + size - 1) / size; }
 
 inline dnnl::memory::dims dims(const Extent& extent) { return {extent.begin(), extent.end()}; }
 

@@ -71,8 +71,6 @@ EVACT_FOR_EACH_CPU void transform_output(const Line m, const Line to, int64_t ch
 
 Line line(auto element) { return {element(0), element(1), element(2), element(3), element(4), element(5)}; }
 
-int64_t groups_of(int64_t size, int64_t count) { return (count + size - 1) / size; }
-
 /// A layer's positions as images that are cut into tiles. For a kernel in time there is one image, whose rows
 /// are the frames, and a tile is one column wide.
 struct Tiling {

@@ -61,7 +61,6 @@ class Trial {
   }
 
   Dataset videos_;
-
   const ClipLoader& loader_;
   int threads_;
   std::vector<Score> exact_;
@@ -165,7 +164,6 @@ void quantize(Model& model, const Dataset& footage, const ClipLoader& loader, in
   constexpr size_t videos_to_try = 100;
 
   const double threshold = clip_threshold(model, Precision::fp32);
-  remove_int8(model);
   Dataset videos = part_of(shuffled(footage), 0, videos_for_ranges + videos_to_try);
   set_aside_unreadable(videos, loader, threads);
   if (videos.videos.empty()) throw Error("{}: no video is readable", footage.source);
